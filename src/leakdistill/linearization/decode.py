@@ -1,0 +1,211 @@
+"""From token ids to a graph. Any sequence at all gives a valid, connected one.
+
+Decoding has two steps: tokens are gathered into items (an opening, a role, a label and so on), and the
+items are hung on a tree. What does not fit is mended if its intent is plain, and dropped if not:
+
+    a node with no role before it       hangs from the open node by :mod
+    a node with no concept              is a `thing`
+    a label that PENMAN cannot hold     becomes a string, or has hyphens put in if it is a concept
+    a role with no value, a stray label or a pointer to no node     is dropped
+    brackets that do not balance        are balanced; the root stays open to the end
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from leakdistill.corpus.amr import MAX_DEPTH, MAX_RELATIONS, Amr, Kind, Unit, quote
+from leakdistill.corpus.writer import one_line
+from leakdistill.linearization.vocabulary import (
+    CARRY,
+    CLOSE,
+    INVERSE,
+    ROLE_END,
+    ROLE_START,
+    STRING,
+    Sort,
+    Vocabulary,
+)
+
+EMPTY = Amr((Unit(Kind.CONCEPT, "amr-empty", -1, "a"),))
+
+_FORBIDDEN = re.compile(r'[\s\0"()/:~]+|^#+')
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+
+
+class Decoded(NamedTuple):
+    amr: Amr
+    repaired: bool
+
+
+class _Is(Enum):
+    OPEN = auto()
+    CLOSE = auto()
+    POINTER = auto()
+    ROLE = auto()
+    SPELT_ROLE = auto()  # Not yet ended.
+    LABEL = auto()
+    STRING = auto()
+    STRAY = auto()
+
+
+@dataclass
+class _Item:
+    sort: _Is
+    text: str = ""
+    number: int = 0
+
+
+def delinearize(ids: Sequence[int], vocabulary: Vocabulary) -> Decoded:
+    """Read ids up to the end token. A sequence without one was cut short, and counts as repaired."""
+    ids = list(ids)
+    ended = vocabulary.eos in ids
+    tree = _Tree(repaired=not ended)
+    for item in _items(ids[: ids.index(vocabulary.eos)] if ended else ids, vocabulary):
+        tree.add(item)
+    return Decoded(tree.finish(), tree.repaired)
+
+
+def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
+    """Gather tokens into items. The last item stays in hand, since later tokens may add to it."""
+    item: _Item | None = None
+    subwords: list[int] = []
+    carried = 0
+    for token in [*ids, vocabulary.eos]:
+        if 0 <= token < vocabulary.first_symbol and token not in vocabulary.specials:
+            subwords.append(token)
+            continue
+        if subwords:
+            if item is None or item.sort not in (_Is.LABEL, _Is.STRING, _Is.SPELT_ROLE):
+                yield from [item] if item else []
+                item = _Item(_Is.LABEL)
+            text, subwords = vocabulary.text(subwords), []
+            item.text += text if item.text else text.removeprefix(" ")
+        symbol = vocabulary.symbol(token)
+        sort, text = symbol or (None, "")
+        numbered = sort in (Sort.OPEN, Sort.POINTER)
+        if carried and not numbered and symbol != CARRY:
+            yield _Item(_Is.STRAY)
+            carried = 0
+        if symbol == CARRY:
+            carried += vocabulary.pointers
+        elif item and symbol == ROLE_END and item.sort is _Is.SPELT_ROLE:
+            item.sort, item.text = _Is.ROLE, ":" + item.text
+        elif item and (item.sort, symbol) == (_Is.ROLE, INVERSE) or item and (item.sort, sort) == (_Is.LABEL, Sort.SENSE):
+            item.text += text
+        else:
+            yield from [item] if item else []
+            if numbered:
+                item = _Item(_Is.OPEN if sort is Sort.OPEN else _Is.POINTER, number=carried + int(text))
+                carried = 0
+            elif sort in (Sort.ROLE, Sort.CONCEPT):
+                item = _Item(_Is.ROLE if sort is Sort.ROLE else _Is.LABEL, text)
+            else:
+                markers = {CLOSE: _Is.CLOSE, STRING: _Is.STRING, ROLE_START: _Is.SPELT_ROLE}
+                item = _Item(markers.get(symbol, _Is.STRAY) if symbol else _Is.STRAY)
+
+
+class _Tree:
+    def __init__(self, repaired: bool) -> None:
+        self.repaired = repaired
+        self.units: list[Unit] = []  # Until `finish`, a reference's label is the number that it points at.
+        self.open: list[int] = []
+        self.numbers: dict[int, int] = {}
+        self.role: str | None = None  # Waiting for its value.
+        self.unnamed = False  # The last node still waits for its concept.
+        self.closed = False  # The root has been closed.
+
+    def add(self, item: _Item) -> None:
+        is_label = item.sort in (_Is.LABEL, _Is.STRING)
+        self.repaired |= self.closed or (self.unnamed and not is_label)
+        if is_label and not self.units:
+            self.repaired = True
+            self._open(0)
+        naming, self.unnamed = self.unnamed, False
+        if is_label and naming:
+            self.units[-1] = self.units[-1]._replace(label=self._label(item, concept=True))
+        elif len(self.units) > 2 * MAX_RELATIONS:
+            self.repaired = True
+        elif item.sort is _Is.OPEN:
+            self._open(item.number)
+        elif item.sort is _Is.ROLE and self.open:
+            self.repaired |= self.role is not None
+            self.role = ":" + self._mend(item.text[1:], "mod") if item.text != ":" else ":"
+        elif item.sort is _Is.CLOSE and self.open:
+            self.repaired |= self.role is not None
+            self.role = None
+            if len(self.open) > 1:
+                self.open.pop()
+            else:
+                self.closed = True
+        elif is_label and self.role:
+            self._hang(Kind.CONSTANT, self._label(item, concept=False))
+        elif item.sort is _Is.POINTER and self.role:
+            self._hang(Kind.REFERENCE, str(item.number))
+        else:
+            self.repaired = True
+
+    def _open(self, number: int) -> None:
+        self.repaired |= number in self.numbers or len(self.open) == MAX_DEPTH
+        del self.open[MAX_DEPTH - 1 :]
+        self._hang(Kind.CONCEPT, "thing")
+        self.numbers.setdefault(number, len(self.units) - 1)
+        self.open.append(len(self.units) - 1)
+        self.unnamed = True
+
+    def _hang(self, kind: Kind, label: str) -> None:
+        if self.open:
+            self.repaired |= self.role is None
+            self.units.append(Unit(Kind.RELATION, self.role or ":mod", self.open[-1]))
+        self.units.append(Unit(kind, label, len(self.units) - 1))
+        self.role = None
+
+    def _label(self, item: _Item, concept: bool) -> str:
+        text = one_line(item.text)
+        self.repaired |= text != item.text
+        if item.sort is _Is.STRING:
+            return quote(text)
+        if _STRING.fullmatch(text):
+            return text
+        mended = self._mend(text, "thing")
+        return mended if concept or mended == text else quote(text.strip())
+
+    def _mend(self, text: str, fallback: str) -> str:
+        if text and not _FORBIDDEN.search(text):
+            return text
+        self.repaired = True
+        return _FORBIDDEN.sub("-", text).strip("-#") or fallback
+
+    def finish(self) -> Amr:
+        self.repaired |= not self.closed
+        if not self.units:
+            return EMPTY
+        names = self._name_variables()
+        units: list[Unit] = []
+        moved = {-1: -1}
+        for i, unit in enumerate(self.units):
+            label = unit.label
+            if unit.kind is Kind.REFERENCE:
+                if int(label) not in self.numbers:
+                    self.repaired = True
+                    units.pop()  # Its relation.
+                    continue
+                label = names[self.numbers[int(label)]]
+            moved[i] = len(units)
+            units.append(Unit(unit.kind, label, moved[unit.parent], names.get(i, "")))
+        return Amr(tuple(units))
+
+    def _name_variables(self) -> dict[int, str]:
+        """Name each node by its initial, avoiding bare constants, which a like-named variable would capture."""
+        constants = {unit.label for unit in self.units if unit.kind is Kind.CONSTANT}
+        names, counts = {}, Counter[str]()
+        for i, unit in enumerate(self.units):
+            if unit.kind is Kind.CONCEPT:
+                initial = unit.label[0].lower() if re.match("[a-zA-Z]", unit.label) else "x"
+                while i not in names or names[i] in constants:
+                    counts[initial] += 1
+                    names[i] = f"{initial}{counts[initial]}" if counts[initial] > 1 else initial
+        return names
