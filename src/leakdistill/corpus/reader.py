@@ -17,6 +17,8 @@ from leakdistill.text import Word
 
 log = logging.getLogger(__name__)
 
+NO_SENTENCE = "the graph has no sentence. Add a line above it: # ::snt ..."
+
 
 @dataclass(frozen=True)
 class Broken:

@@ -1,0 +1,1 @@
+"""Which words each concept, constant and relation of a graph stands for."""

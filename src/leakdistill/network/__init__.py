@@ -1,0 +1,1 @@
+"""BART with structural adapters, and its batches."""

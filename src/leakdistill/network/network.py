@@ -1,0 +1,101 @@
+"""The network that is trained: BART, embeddings for the graph symbols, and the adapters."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from peft import LoraConfig, inject_adapter_in_model
+from torch import Tensor, nn
+from transformers import BartModel
+
+from leakdistill.linearization import Vocabulary
+from leakdistill.models import Weights
+from leakdistill.network.adapters import Adapter, Leak
+from leakdistill.network.batch import Batch, WagBatch
+
+_LINEAR_LAYERS = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
+
+
+class Network(nn.Module):
+    """The symbols' embeddings are a tensor of their own, so that they can learn while BART's stay frozen.
+
+    `columns` cuts the output layer, and so the softmax, to those sorted ids. It must hold every symbol.
+    """
+
+    subword_columns: Tensor
+
+    def __init__(
+        self, bart: BartModel, vocabulary: Vocabulary, adapters: bool, columns: Sequence[int] | None = None
+    ) -> None:
+        super().__init__()
+        self.bart = bart
+        self.first_symbol = vocabulary.first_symbol
+        self.scale = bart.config.d_model**0.5 if bart.config.scale_embedding else 1.0
+        subwords = bart.shared.weight.detach()
+        means = torch.stack([subwords[list(vocabulary.describe(s))].mean(dim=0) for s in vocabulary.symbols])
+        self.symbols = nn.Parameter(means + 0.1 * subwords.std() * torch.randn_like(means))
+        self.adapters = nn.ModuleList()
+        for layer in bart.encoder.layers if adapters else ():
+            adapter = Adapter(bart.config.d_model)
+            adapter.attach(layer)
+            self.adapters.append(adapter)
+        kept = [i for i in columns or range(self.first_symbol) if i < self.first_symbol]
+        self.register_buffer("subword_columns", torch.tensor(kept), persistent=False)
+        self._frozen_output: Tensor | None = None
+
+    def use_lora(self, rank: int, scale: float) -> None:
+        """Freeze BART but for its biases and layer norms, and give each linear layer a low-rank update."""
+        config = LoraConfig(r=rank, lora_alpha=rank * scale, target_modules=_LINEAR_LAYERS)  # type: ignore[arg-type]
+        inject_adapter_in_model(config, self.bart)
+        for name, weight in self.bart.named_parameters():
+            weight.requires_grad = "lora_" in name or "norm" in name or name.endswith(".bias")
+
+    def forward(self, batch: Batch, wag: WagBatch | None = None) -> Tensor:
+        """Log-probabilities, (real target tokens, output columns). With a WAG, this is the leaked pass."""
+        states = self.bart.decoder(
+            inputs_embeds=self.embed(batch.previous),  # Padding comes last, so the causal mask hides it.
+            encoder_hidden_states=self.encode(batch, wag),
+            encoder_attention_mask=batch.source_mask,
+            use_cache=False,
+        ).last_hidden_state
+        real = states.flatten(0, 1)[batch.written]
+        logits = torch.cat([F.linear(real, self._subword_output()), F.linear(real, self.symbols)], dim=-1)
+        return logits.float().log_softmax(dim=-1)
+
+    def encode(self, batch: Batch, wag: WagBatch | None = None) -> Tensor:
+        leak = {}
+        if wag is not None:
+            leak["leak"] = Leak(wag.adjacency, (self.embed(wag.labels) * wag.shares[..., None]).sum(dim=2))
+        output = self.bart.encoder(inputs_embeds=self.embed(batch.source), attention_mask=batch.source_mask, **leak)
+        states: Tensor = output.last_hidden_state
+        return states[:, : batch.source.size(1)]  # The decoder never sees the extra nodes.
+
+    def embed(self, ids: Tensor) -> Tensor:
+        subwords = F.embedding(ids.clamp(max=self.first_symbol - 1), self.bart.shared.weight)
+        symbols = F.embedding((ids - self.first_symbol).clamp(min=0), self.symbols)
+        embeddings: Tensor = torch.where((ids < self.first_symbol)[..., None], subwords, symbols) * self.scale
+        return embeddings
+
+    def _subword_output(self) -> Tensor:
+        embeddings: Tensor = self.bart.shared.weight
+        if len(self.subword_columns) == self.first_symbol:
+            return embeddings[: self.first_symbol]
+        if embeddings.requires_grad:
+            return embeddings[self.subword_columns]
+        if self._frozen_output is None or self._frozen_output.device != embeddings.device:
+            self._frozen_output = embeddings[self.subword_columns]
+        return self._frozen_output
+
+    def trained(self) -> dict[str, nn.Parameter]:
+        """The weights that learn, by their names in a model folder. They do not depend on peft's."""
+        return {
+            name.removeprefix("bart.").replace(".base_layer", "").removesuffix(".default.weight"): weight
+            for name, weight in self.named_parameters()
+            if weight.requires_grad
+        }
+
+    def snapshot(self) -> tuple[Weights, Weights]:
+        """Copies of the trained weights: those that parse, and the adapters'."""
+        arrays = {name: weight.detach().cpu().numpy().copy() for name, weight in self.trained().items()}
+        adapters = {name: arrays.pop(name) for name in list(arrays) if name.startswith("adapters.")}
+        return arrays, adapters

@@ -1,0 +1,64 @@
+"""The CPU engine: CTranslate2, in int8."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from numpy.typing import NDArray
+
+from leakdistill.models import Model
+from leakdistill.models.int8 import cached_int8, write_int8
+from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layers, plan_batches
+
+_BATCH_TOKENS = 2048  # Source tokens times the beam.
+
+
+class Int8Engine:
+    def __init__(self, model: Model, threads: int) -> None:
+        self.max_tokens, self.eos = model.max_tokens, model.vocabulary.eos
+        layer = attention_layers(model.config["decoder_layers"])[-1]
+        if model.weights_file:
+            self._load(cached_int8(model, model.weights_file, layer), threads)
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                write_int8(model, Path(folder), layer)
+                self._load(Path(folder), threads)
+
+    def _load(self, folder: Path, threads: int) -> None:
+        self.translator = ctranslate2.Translator(
+            str(folder), compute_type="int8", inter_threads=threads, intra_threads=1, max_queued_batches=-1
+        )
+
+    def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+        pending: dict[int, Any] = {}
+        for limit, batch in plan_batches(sources, self.max_tokens, _BATCH_TOKENS // beam):
+            results = self.translator.translate_batch(
+                [_tokens(sources[i]) for i in batch],
+                beam_size=beam,
+                num_hypotheses=beam,
+                length_penalty=LENGTH_PENALTY,
+                max_input_length=0,  # The defaults of these two cut silently.
+                max_decoding_length=limit,
+                return_end_token=True,
+                return_scores=True,
+                asynchronous=True,
+            )
+            pending.update(zip(batch, results, strict=True))
+        return [_hypotheses(pending[i].result()) for i in range(len(sources))]
+
+    def attention(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[NDArray[np.float32]]:
+        raise NotImplementedError
+
+
+def _tokens(ids: Sequence[int]) -> list[str]:
+    return list(map(str, ids))
+
+
+def _hypotheses(result: Any) -> list[Hypothesis]:
+    return [
+        Hypothesis(list(map(int, tokens)), score * len(tokens) ** (LENGTH_PENALTY - 1))
+        for tokens, score in zip(result.hypotheses, result.scores, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Recipes, objectives, the loop and its checkpoints."""
