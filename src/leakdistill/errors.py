@@ -46,7 +46,7 @@ def needs_pytorch(feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in {"torch", "transformers", "peft", "accelerate"}:
+        if (error.name or "").partition(".")[0] not in {"torch", "transformers", "accelerate"}:
             raise
         raise MissingExtraError(
             f"{feature} needs {error.name}, which is not installed. "

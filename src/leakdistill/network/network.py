@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from transformers import BartModel
 
@@ -12,8 +11,6 @@ from leakdistill.linearization import Vocabulary
 from leakdistill.models import Weights
 from leakdistill.network.adapters import Adapter, Leak
 from leakdistill.network.batch import Batch, WagBatch
-
-_LINEAR_LAYERS = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
 
 
 class Network(nn.Module):
@@ -43,13 +40,6 @@ class Network(nn.Module):
         self.register_buffer("subword_columns", torch.tensor(kept), persistent=False)
         self._frozen_output: Tensor | None = None
 
-    def use_lora(self, rank: int, scale: float) -> None:
-        """Freeze BART but for its biases and layer norms, and give each linear layer a low-rank update."""
-        config = LoraConfig(r=rank, lora_alpha=rank * scale, target_modules=_LINEAR_LAYERS)  # type: ignore[arg-type]
-        inject_adapter_in_model(config, self.bart)
-        for name, weight in self.bart.named_parameters():
-            weight.requires_grad = "lora_" in name or "norm" in name or name.endswith(".bias")
-
     def forward(self, batch: Batch, wag: WagBatch | None = None) -> Tensor:
         """Log-probabilities, (real target tokens, output columns). With a WAG, this is the leaked pass."""
         states = self.bart.decoder(
@@ -68,7 +58,7 @@ class Network(nn.Module):
             leak["leak"] = Leak(wag.adjacency, (self.embed(wag.labels) * wag.shares[..., None]).sum(dim=2))
         output = self.bart.encoder(inputs_embeds=self.embed(batch.source), attention_mask=batch.source_mask, **leak)
         states: Tensor = output.last_hidden_state
-        return states[:, : batch.source.size(1)]  # The decoder never sees the extra nodes.
+        return states[:, : batch.source.size(1)].contiguous()  # The decoder never sees the extra nodes.
 
     def embed(self, ids: Tensor) -> Tensor:
         subwords = F.embedding(ids.clamp(max=self.first_symbol - 1), self.bart.shared.weight)
@@ -87,9 +77,9 @@ class Network(nn.Module):
         return self._frozen_output
 
     def trained(self) -> dict[str, nn.Parameter]:
-        """The weights that learn, by their names in a model folder. They do not depend on peft's."""
+        """The weights that learn, by their names in a model folder."""
         return {
-            name.removeprefix("bart.").replace(".base_layer", "").removesuffix(".default.weight"): weight
+            name.removeprefix("bart."): weight
             for name, weight in self.named_parameters()
             if weight.requires_grad
         }

@@ -20,6 +20,7 @@ from leakdistill.models import Lora, Manifest, Model
 from leakdistill.models.folder import CONFIG, TOKENIZER, intact, read_json, read_tokenizer
 from leakdistill.models.hub import BASE_WEIGHTS, find_file, sha256
 from leakdistill.network.batch import Encoded, encode
+from leakdistill.network.lora import add_lora
 from leakdistill.network.network import Network
 from leakdistill.training.data import with_alignments
 from leakdistill.training.loop import Trainer
@@ -56,7 +57,7 @@ def prepare(recipe: Recipe, examples: Sequence[Example], accelerator: Accelerato
     network = Network(load_bart(recipe), vocabulary, adapters=recipe.leaks, columns=columns)
     lora = None
     if recipe.lora_rank:
-        network.use_lora(recipe.lora_rank, recipe.lora_scale)
+        add_lora(network.bart, recipe.lora_rank, recipe.lora_scale)
         base = str(Path(recipe.base).resolve()) if Path(recipe.base).is_dir() else recipe.base
         checksum = sha256(find_file(base, BASE_WEIGHTS))
         lora = Lora(base=base, base_sha256=checksum, rank=recipe.lora_rank, scale=recipe.lora_scale)
