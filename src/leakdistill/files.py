@@ -8,20 +8,29 @@ from typing import TextIO
 
 
 @contextmanager
+def naming(path: Path | None) -> Iterator[None]:
+    """Make a failure to write, such as a full disk, name this file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(path) if path else "<stdout>"
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block succeeds."""
     if path.exists() and not path.is_file():  # A device or a pipe cannot be swapped.
-        yield path
+        with naming(path):
+            yield path
         return
     scratch = path.resolve().with_name(f".{path.name}.partial")
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path.resolve())
-    except OSError as error:
-        error.filename = str(path)
-        raise
+        with naming(path):
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path.resolve())
     finally:
         scratch.unlink(missing_ok=True)
 

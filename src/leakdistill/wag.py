@@ -60,7 +60,9 @@ def build_wag(amr: Amr, subwords: Mapping[int, Sequence[int]], tokens: int, kind
     if nodes:
         for source, relation, target in amr.edges():
             links += [(nodes[source], nodes[relation]), (nodes[relation], nodes[target])]
-    return Wag(tokens, extras, tuple(sorted({(min(link), max(link)) for link in links if link[0] != link[1]})))
+    return Wag(
+        tokens, extras, tuple(sorted({(min(link), max(link)) for link in links if link[0] != link[1]}))
+    )
 
 
 def _contract(amr: Amr, units: list[int], nodes: dict[int, int]) -> None:

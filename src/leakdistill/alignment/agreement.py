@@ -15,13 +15,17 @@ class Agreement(NamedTuple):
 
 
 def agreement(ours: Iterable[Example], reference: Iterable[Example], relations: bool = False) -> Agreement:
-    """Score concepts and constants, or relations. One is right if its first token is among the reference's."""
+    """Score nodes, or relations. One is right if its first token is among the reference's."""
     kinds = (Kind.RELATION,) if relations else (Kind.CONCEPT, Kind.CONSTANT)
     right = given = wanted = 0
     for example, gold in zip(ours, reference, strict=True):
         tokens = gold.tokens or split_tokens(gold.text)
         a, b = (
-            {unit: at for unit, at in to_markers(e.alignment or {}, tokens).items() if gold.amr.units[unit].kind in kinds}
+            {
+                unit: at
+                for unit, at in to_markers(e.alignment or {}, tokens).items()
+                if gold.amr.units[unit].kind in kinds
+            }
             for e in (example, gold)
         )
         right += sum(at[0] in b.get(unit, ()) for unit, at in a.items())

@@ -65,7 +65,9 @@ class _Draft:
             return sentence.number(label, role)
         if shape.amr.units[node].label.startswith('"'):
             # A time such as "8:00" may be written "eight".
-            return sentence.string(label) or (sentence.number(label[:-3], role) if label.endswith(":00") else [])
+            return sentence.string(label) or (
+                sentence.number(label[:-3], role) if label.endswith(":00") else []
+            )
         return sentence.concept(shape.lemmas[node])
 
     def _choose(self, matches: Mapping[int, list[Match]], share: bool) -> None:
@@ -79,13 +81,21 @@ class _Draft:
             covered = {word: node for node, match in chosen.items() for word in match.words[1:]}
             options: dict[int, dict[int, _Option]] = {}
             for node, found in matches.items():
-                if self.shape.lemmas[node] == "-" and (head := chosen.get(self.shape.parent(node))) and head.negated:
+                if (
+                    self.shape.lemmas[node] == "-"
+                    and (head := chosen.get(self.shape.parent(node)))
+                    and head.negated
+                ):
                     continue  # The negation is inside its head's word.
                 near = [places[n] for n in self._anchors(node, places)]
                 for match in found:
                     first = match.words[0]
                     # The last term breaks ties, for nodes and words in the same order.
-                    value = match.score + _NEARNESS * _nearness(first, near) - 1e-5 * (first - node / 2) ** 2 / len(self.words)
+                    value = (
+                        match.score
+                        + _NEARNESS * _nearness(first, near)
+                        - 1e-5 * (first - node / 2) ** 2 / len(self.words)
+                    )
                     if covered.get(first, node) != node:
                         value -= 0.5
                     if value > options.setdefault(node, {}).get(first, _NO_OPTION).value:
@@ -131,7 +141,9 @@ class _Draft:
             for node in shape.amr.nodes
             if node not in self.markers and shape.role(node) != ":wiki" and not shape.bound_to(node)
         ]
-        return nodes, [i for i, form in enumerate(self.sentence.forms) if i not in taken and form[0].isalnum()]
+        return nodes, [
+            i for i, form in enumerate(self.sentence.forms) if i not in taken and form[0].isalnum()
+        ]
 
     def finish(self, statistics: "_Statistics") -> Alignment:
         forms = self.sentence.forms

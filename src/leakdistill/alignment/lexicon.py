@@ -48,23 +48,25 @@ FORMS = _table("""
 # Words that evoke a concept without resembling it, likeliest first.
 CUES = _table("""
     contrast: but however yet while whereas on_the_other_hand though;
-    possible: can could may might able perhaps maybe cannot; obligate: must have_to has_to had_to necessary need;
-    recommend: should ought better; permit: may can allowed let; capable: able can; likely: probably;
+    possible: can could may might able perhaps maybe cannot;
+    obligate: must have_to has_to had_to necessary need; recommend: should ought better;
+    permit: may can allowed let; capable: able can; likely: probably;
     cause: because so since therefore thus why for hence due_to consequently as reason then thanks_to;
     infer: so then therefore thus; resemble: like as_if as_though similar similarly as;
-    amr-unknown: what who how why where when which whom whose ?; truth-value: whether if;
-    amr-choice: or; request-confirmation: ? right; and: as_well_as , ; or: nor either /;
-    multi-sentence: . -- - ! ?; slash: /; include: of among including; exemplify: for_example such_as instance e.g like;
+    amr-unknown: what who how why where when which whom whose ?; truth-value: whether if; amr-choice: or;
+    request-confirmation: ? right; and: as_well_as ,; or: nor either /; multi-sentence: . -- - ! ?;
+    slash: /; include: of among including; exemplify: for_example such_as instance e.g like;
     have-concession: but although though yet however despite nevertheless even_if still;
-    have-condition: if unless otherwise when; have-purpose: for to; have-manner: how; instead-of: instead rather;
-    be-located-at: at in on there here; be-temporally-at: when; be-from: from; have-part: has have;
-    rate-entity: every per each a; relative-position: from away; sum-of: plus and; product-of: times;
-    equal: as same; more: further; before: ago previously earlier; after: later following;
-    now: present today; location: where place; time: when; manner: how way; reason: why; thing: what;
-    person: those one ones anyone someone; mean: i.e that_is; except: but; have: with; own: have has;
-    lack: without; use: with; any: no; all: whole; many: number; between: from; date-interval: from between since;
-    about: approximately around; more-than: over above; less-than: under below; at-least: least;
-    we: 's; +: please; -: not no never without nor neither non none nothing nobody nowhere hardly un
+    have-condition: if unless otherwise when; have-purpose: for to; have-manner: how;
+    instead-of: instead rather; be-located-at: at in on there here; be-temporally-at: when; be-from: from;
+    have-part: has have; rate-entity: every per each a; relative-position: from away; sum-of: plus and;
+    product-of: times; equal: as same; more: further; before: ago previously earlier;
+    after: later following; now: present today; location: where place; time: when; manner: how way;
+    reason: why; thing: what; person: those one ones anyone someone; mean: i.e that_is; except: but;
+    have: with; own: have has; lack: without; use: with; any: no; all: whole; many: number; between: from;
+    date-interval: from between since; about: approximately around; more-than: over above;
+    less-than: under below; at-least: least; we: 's; +: please;
+    -: not no never without nor neither non none nothing nobody nowhere hardly un
 """)
 CUES["and"] += (";",)
 CUES["multi-sentence"] += (";", ":")
@@ -83,8 +85,17 @@ NUMBERS = {
     word: 20 + 10 * i
     for i, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
 }
-SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-NUMBER_CUES = _table("1: a an single one each every; 2: both pair couple double; 0.5: half; -1: last; 12: noon")
+SCALES = {
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+}
+NUMBER_CUES = _table(
+    "1: a an single one each every; 2: both pair couple double; 0.5: half; -1: last; 12: noon"
+)
 MONTHS = [
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
@@ -93,7 +104,7 @@ MONTHS = [
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "a")
 PRONOUNS = _words("i you he she it we they")
 COPULAS = _words("am is are was were be been being 's 'm 're")
-DETERMINERS = _words("a an the this that these those my your his her its our their some any \" (")
+DETERMINERS = _words('a an the this that these those my your his her its our their some any " (')
 PREPOSITIONS = _words("""
     about above according across after against along although among around as at because before behind below
     beside between beyond by despite during for from if in inside into like near of off on onto over per

@@ -154,7 +154,11 @@ class Sentence:
         value = number_of(label)
         matches = [match._replace(score=0.45) for match in self._cues(lexicon.NUMBER_CUES.get(label, ()))]
         for i, form in enumerate(self.forms):
-            matches += [Match(0.95 + 0.02 * (end - i), tuple(range(i, end))) for end, n in self._numbers(i) if n == value]
+            matches += [
+                Match(0.95 + 0.02 * (end - i), tuple(range(i, end)))
+                for end, n in self._numbers(i)
+                if n == value
+            ]
             if role == ":month" and value in range(1, 13) and len(form) > 2:
                 if lexicon.MONTHS[int(value) - 1].startswith(form):
                     matches.append(Match(1.0, (i,)))

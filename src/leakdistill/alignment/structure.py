@@ -86,14 +86,18 @@ class Shape:
         if lemma == "possible":
             return self.below(node, ":ARG1")
         if lemma in ("person", "thing"):
-            described = [child for role, child in children if role.startswith(":ARG") and role.endswith("-of")]
+            described = [
+                child for role, child in children if role.startswith(":ARG") and role.endswith("-of")
+            ]
             return described + self.below(node, ":mod", ":source", ":quant")
         return []
 
     def follow(self, markers: Markers) -> None:
         """Give nodes that have no words those of the nodes that they are bound to or lean on."""
         waiting = [node for node in reversed(self.amr.nodes) if node not in markers]
-        heads = {node: self.bound_to(node) + self.leans_on(node) for node in waiting if self.role(node) != ":wiki"}
+        heads = {
+            node: self.bound_to(node) + self.leans_on(node) for node in waiting if self.role(node) != ":wiki"
+        }
         # Best choices first: a node waits a few rounds for its first head before it takes a later one.
         for choices in (1, 1, 2, 2, None, None):
             for node, candidates in heads.items():
@@ -116,20 +120,26 @@ def align_relations(shape: Shape, forms: Sequence[str], markers: Markers) -> Non
         if role == ":polarity" or markers[target][0] in markers[source]:
             markers[relation] = markers[target][:1]
         elif target == relation + 1 or role == ":domain":
-            inside = {word for word, nodes in owners.items() if any(target <= n < ends[target] for n in nodes)}
+            inside = {
+                word for word, nodes in owners.items() if any(target <= n < ends[target] for n in nodes)
+            }
             options = _relation_words(role, markers[source][0], markers[target], inside, forms)
             if (word := next((word for word in options if word not in owners), None)) is not None:
                 markers[relation] = [word]
                 owners[word] = [relation]
 
 
-def _relation_words(role: str, head: int, value: list[int], phrase: set[int], forms: Sequence[str]) -> Iterator[int]:
+def _relation_words(
+    role: str, head: int, value: list[int], phrase: set[int], forms: Sequence[str]
+) -> Iterator[int]:
     if role == ":domain":
         copulas = [i for i, form in enumerate(forms) if form in lexicon.COPULAS]
         between = [i for i in copulas if min(head, value[0]) - 2 <= i <= max(head, value[0]) + 1]
         yield from sorted(between, key=lambda i: (not value[0] < i < head, abs(i - head)))
         return
-    if role.startswith((":op", ":snt")) or 0 < head - value[-1] <= 2 and role in (":mod", ":ARG1-of", ":quant"):
+    if role.startswith((":op", ":snt")) or (
+        0 < head - value[-1] <= 2 and role in (":mod", ":ARG1-of", ":quant")
+    ):
         return  # A list item, or a modifier before its noun: a preposition before it is the noun's.
     if forms[value[-1] + 1 : value[-1] + 2] == ["'s"] and head > value[-1]:
         yield value[-1] + 1

@@ -7,6 +7,18 @@ from leakdistill.corpus.reader import Broken, Entry, read_corpus, read_entries
 from leakdistill.corpus.writer import format_entry, format_example
 
 __all__ = [
-    "Alignment", "Amr", "Broken", "Entry", "Example", "Kind", "Paths", "StrPath", "Unit",
-    "format_entry", "format_example", "parse_amr", "read_corpus", "read_entries",
+    "Alignment",
+    "Amr",
+    "Broken",
+    "Entry",
+    "Example",
+    "Kind",
+    "Paths",
+    "StrPath",
+    "Unit",
+    "format_entry",
+    "format_example",
+    "parse_amr",
+    "read_corpus",
+    "read_entries",
 ]

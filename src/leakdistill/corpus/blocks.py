@@ -154,7 +154,9 @@ class _Scanner:
                     block.fail(f"a comment or an unquoted # inside the graph: {token[:30]!r}", number)
                 break
             if not self.depth and token != "(":
-                closed = "after the graph's end. Check its brackets" if block.graph else "where a graph should be"
+                closed = (
+                    "after the graph's end. Check its brackets" if block.graph else "where a graph should be"
+                )
                 block.fail(f"unexpected {token[:30]!r} {closed}", number)
             elif token == '"':
                 block.fail("a string has no closing quote", number)

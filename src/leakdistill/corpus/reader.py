@@ -13,7 +13,7 @@ from leakdistill.corpus.lines import STDIN, Paths, display_name, find_files, rea
 from leakdistill.corpus.sidecars import LEAMR_SUFFIXES, LeamrFile, aligned_copies, leamr_files
 from leakdistill.corpus.tokens import detokenize, locate_tokens, split_tokens
 from leakdistill.errors import InputError
-from leakdistill.text import Word
+from leakdistill.text import Word, split_words
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,27 @@ def read_entries(paths: Paths, *, alignments: bool = True) -> Iterator[Entry]:
         yield from entries
 
 
+def read_pairs(paths: Paths, *, alignments: bool) -> tuple[list[Example], list[InputError]]:
+    """The examples that have both a sentence and a graph, and what is wrong with each of the others."""
+    examples, faults = [], []
+    for entry in read_entries(paths, alignments=alignments):
+        if isinstance(entry, Broken):
+            faults.append(entry.error)
+        elif not split_words(entry.text):
+            faults.append(InputError(NO_SENTENCE, entry.path, entry.line))
+        else:
+            examples.append(entry)
+    return examples, faults
+
+
+def entry_from_text(text: str, name: str) -> Entry:
+    """Read a string that should hold one graph. `name` stands for a file's in errors."""
+    blocks = list(read_blocks(enumerate(re.split(r"\r\n?|\n", text), 1), name))
+    if len(blocks) != 1:
+        return Broken(InputError(f"expected one graph, and found {len(blocks)}", name), "", None, name, 1)
+    return _entry(blocks[0], {}, alignments=False)
+
+
 def corpus_files(paths: Paths) -> list[str]:
     files = find_files(paths)
     return [file for file in files if not file.endswith(LEAMR_SUFFIXES)] or files
@@ -75,14 +96,18 @@ def _read_file(path: str, alignments: bool) -> Iterator[Entry]:
     empty = True
     for block in read_blocks(read_lines(path), display_name(path)):
         empty = False
-        try:
-            yield _example(block, leamr, alignments)
-        except InputError as error:
-            placed = InputError(error.cause, block.path, error.line or block.line)
-            yield Broken(placed, sentence_of(block), block.metadata.get("id") or None, block.path, block.line)
+        yield _entry(block, leamr, alignments)
     if empty:
         cause = "no AMR graphs here. Expected PENMAN notation, such as (s / sleep-01 :ARG0 (i / i))"
         raise InputError(cause, display_name(path))
+
+
+def _entry(block: Block, leamr: dict[str, LeamrFile], alignments: bool) -> Entry:
+    try:
+        return _example(block, leamr, alignments)
+    except InputError as error:
+        placed = InputError(error.cause, block.path, error.line or block.line)
+        return Broken(placed, sentence_of(block), block.metadata.get("id") or None, block.path, block.line)
 
 
 def _example(block: Block, leamr: dict[str, LeamrFile], alignments: bool) -> Example:
@@ -115,7 +140,9 @@ def _markers(
     markers: Markers = {}
     for path, content in leamr.items():
         try:
-            markers = dialects.read_leamr(amr, content.get(block.metadata.get("id", ""), ()), len(tokens)) | markers
+            markers = (
+                dialects.read_leamr(amr, content.get(block.metadata.get("id", ""), ()), len(tokens)) | markers
+            )
         except InputError as error:
             raise InputError(f"{error.cause}, in {path}") from error
         except (KeyError, TypeError, ValueError) as error:
@@ -156,7 +183,11 @@ def _identities(amr: Amr) -> list[tuple[str, ...]]:
     names: list[tuple[str, ...]] = [(unit.variable, unit.label) for unit in amr.units]
     for source, relation, target in amr.edges():
         value = amr.units[target]
-        names[relation] = (amr.units[source].variable, amr.units[relation].label, value.variable or value.label)
+        names[relation] = (
+            amr.units[source].variable,
+            amr.units[relation].label,
+            value.variable or value.label,
+        )
         if not amr.units[relation + 1].variable:
             names[relation + 1] = (*names[relation], "value")
     return names

@@ -40,8 +40,8 @@ def numbered(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
 def split_sentences(whole: Sentence, offset: int = 0) -> Iterator[Sentence]:
     """Cut running text into sentences. Those of a text with the id `a` are `a.1`, `a.2` and so on.
 
-    >>> list(split_sentences(Sentence("a", "Dr. Lee left. Why?")))
-    [Sentence(id='a.1', text='Dr. Lee left.', offsets=(0, 13)), Sentence(id='a.2', text='Why?', offsets=(14, 18))]
+    >>> [tuple(sentence) for sentence in split_sentences(Sentence("a", "Dr. Lee left. Why?"))]
+    [('a.1', 'Dr. Lee left.', (0, 13)), ('a.2', 'Why?', (14, 18))]
     """
     import sentencex
 
@@ -105,7 +105,9 @@ def _running_text(lines: Lines, name: str) -> Iterator[Sentence]:
         done = unfinished[0] - offset if unfinished else len(pending)
         pending, offset = pending[done:], offset + done
         if len(pending) > MAX_LINE:
-            raise InputError(f"no sentence ends within {MAX_LINE:,} characters. Leave out --split", name, number)
+            raise InputError(
+                f"no sentence ends within {MAX_LINE:,} characters. Leave out --split", name, number
+            )
     yield from split_sentences(Sentence("", pending), offset)
 
 
@@ -119,7 +121,9 @@ def _json_lines(lines: Lines, name: str) -> Iterator[Sentence]:
             cause = f"not valid JSON ({error}). For plain text, add --input-format text"
             raise InputError(cause, name, number) from error
         if not isinstance(record, dict) or not isinstance(record.get("text"), str):
-            raise InputError('expected an object with a string "text", such as {"text": "Hello."}', name, number)
+            raise InputError(
+                'expected an object with a string "text", such as {"text": "Hello."}', name, number
+            )
         identifier = record.get("id")
         if not isinstance(identifier, str | int | float | None):
             raise InputError('"id" must be a string or a number', name, number)

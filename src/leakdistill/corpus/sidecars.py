@@ -1,7 +1,7 @@
 """Alignments that lie outside the corpus file, and match its graphs by id.
 
-    LEAMR   corpus.txt                          corpus.subgraph_alignments.json, and two more
-    LDC     data/amrs/split/dev/x-amrs-y.txt    data/alignments/split/dev/x-alignments-y.txt
+LEAMR   corpus.txt                          corpus.subgraph_alignments.json, and two more
+LDC     data/amrs/split/dev/x-amrs-y.txt    data/alignments/split/dev/x-alignments-y.txt
 """
 
 import json

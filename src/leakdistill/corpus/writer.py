@@ -23,9 +23,13 @@ def format_entry(metadata: Mapping[str, str], graph: str) -> str:
     return "".join(f"# ::{key} {one_line(metadata[key])}".rstrip() + "\n" for key in keys) + graph + "\n\n"
 
 
+def without_alignments(metadata: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in metadata.items() if key not in _ALIGNMENT_KEYS}
+
+
 def format_example(example: Example) -> str:
     """An example, with a `::tok` line and inline markers if it has an alignment (even an empty one)."""
-    metadata = {key: value for key, value in example.metadata.items() if key not in _ALIGNMENT_KEYS}
+    metadata = without_alignments(example.metadata)
     if example.alignment is None:
         return format_entry(metadata, example.amr.format())
     tokens = example.tokens or split_words(example.text)

@@ -94,7 +94,9 @@ def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
             carried += vocabulary.pointers
         elif item and symbol == ROLE_END and item.sort is _Is.SPELT_ROLE:
             item.sort, item.text = _Is.ROLE, ":" + item.text
-        elif item and (item.sort, symbol) == (_Is.ROLE, INVERSE) or item and (item.sort, sort) == (_Is.LABEL, Sort.SENSE):
+        elif (item and (item.sort, symbol) == (_Is.ROLE, INVERSE)) or (
+            item and (item.sort, sort) == (_Is.LABEL, Sort.SENSE)
+        ):
             item.text += text
         else:
             yield from [item] if item else []
@@ -199,7 +201,7 @@ class _Tree:
         return Amr(tuple(units))
 
     def _name_variables(self) -> dict[int, str]:
-        """Name each node by its initial, avoiding bare constants, which a like-named variable would capture."""
+        """Name each node by its initial. A variable must not share the name of a bare constant."""
         constants = {unit.label for unit in self.units if unit.kind is Kind.CONSTANT}
         names, counts = {}, Counter[str]()
         for i, unit in enumerate(self.units):

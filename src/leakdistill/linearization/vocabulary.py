@@ -61,8 +61,6 @@ class Source(NamedTuple):
 
 class Vocabulary:
     def __init__(self, tokenizer: Tokenizer, symbols: Sequence[Symbol]) -> None:
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
         tokenizer.encode_special_tokens = True  # `<mask>` in a user's text stays text.
         self.tokenizer = tokenizer
         self.symbols = tuple(symbols)

@@ -1,16 +1,15 @@
 """The model folder. It holds JSON and safetensors only, so loading one runs no code.
 
-    model.json              the manifest
-    config.json             BART's shape
-    tokenizer.json          BART's subwords
-    weights.safetensors     what training changed: everything, or a LoRA update
-    adapters.safetensors    the structural adapters, which parsing never opens
+model.json              the manifest
+config.json             BART's shape
+tokenizer.json          BART's subwords
+weights.safetensors     what training changed: everything, or a LoRA update
+adapters.safetensors    the structural adapters, which parsing never opens
 """
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,15 +17,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
-from tokenizers import Tokenizer
 
 from leakdistill.corpus import StrPath
 from leakdistill.errors import ModelError
 from leakdistill.files import replacing, write_text
+from leakdistill.hub import damaged, find_file, intact, read_json, read_tokenizer
 from leakdistill.linearization import Vocabulary
-from leakdistill.models.hub import find_file
 from leakdistill.models.manifest import FORMAT, Manifest
 
 MANIFEST = "model.json"
@@ -65,7 +62,9 @@ def load_model(model: StrPath) -> Model:
     manifest = _read_manifest(find_file(name, MANIFEST))
     vocabulary = Vocabulary(read_tokenizer(find_file(name, TOKENIZER)), manifest.symbols)
     weights = find_file(name, WEIGHTS)
-    return Model(manifest, read_json(find_file(name, CONFIG)), vocabulary, lambda: read_weights(weights), weights)
+    return Model(
+        manifest, read_json(find_file(name, CONFIG)), vocabulary, lambda: read_weights(weights), weights
+    )
 
 
 def save_model(model: Model, adapters: Weights, folder: Path) -> None:
@@ -76,34 +75,6 @@ def save_model(model: Model, adapters: Weights, folder: Path) -> None:
         write_weights(folder / ADAPTERS, adapters)
     write_weights(folder / WEIGHTS, model.weights())
     write_text(folder / MANIFEST, model.manifest.model_dump_json())
-
-
-@contextmanager
-def intact(path: Path) -> Iterator[None]:
-    """Report a failure to decode a file as damage to it."""
-    try:
-        yield
-    except (SafetensorError, ValueError) as error:
-        raise _damaged(path, error) from error
-
-
-def _damaged(path: Path, cause: object) -> ModelError:
-    return ModelError(f"{path} is damaged or incomplete ({cause}). Delete it, and copy or download it again")
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    with intact(path):
-        content = json.loads(path.read_bytes())
-    if not isinstance(content, dict):
-        raise _damaged(path, "not a JSON object")
-    return content
-
-
-def read_tokenizer(path: Path) -> Tokenizer:
-    try:
-        return Tokenizer.from_file(str(path))
-    except Exception as error:  # The library raises nothing narrower.
-        raise _damaged(path, error) from error
 
 
 def read_weights(path: Path) -> Weights:
@@ -120,7 +91,9 @@ def write_weights(path: Path, weights: Weights) -> None:
 def check_format(content: Mapping[str, Any], newest: int, path: Path) -> None:
     version = content.get("format")
     if isinstance(version, int) and version > newest:
-        raise ModelError(f"{path} has format {version}, and this leakdistill reads up to {newest}. Upgrade leakdistill")
+        raise ModelError(
+            f"{path} has format {version}, and this leakdistill reads up to {newest}. Upgrade leakdistill"
+        )
 
 
 def _read_manifest(path: Path) -> Manifest:
@@ -130,4 +103,4 @@ def _read_manifest(path: Path) -> Manifest:
         return Manifest.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
-        raise _damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error

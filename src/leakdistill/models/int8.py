@@ -29,11 +29,21 @@ def cache_folder() -> Path:
 
 
 def cached_int8(model: Model, weights_file: Path, attention_layer: int) -> Path:
-    """The folder of the model's int8 copy. If several processes need it at once, one builds and the rest wait."""
+    """The folder of the model's int8 copy. Of several processes, one builds it and the rest wait."""
     # The file is known by its place, size and times, since reading it all would slow every start.
     stat = weights_file.stat()
-    identity = (_BUILD, attention_layer, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, model.manifest, model.config)
-    place, version = (hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in (weights_file.resolve(), identity))
+    identity = (
+        _BUILD,
+        attention_layer,
+        stat.st_size,
+        stat.st_mtime_ns,
+        stat.st_ctime_ns,
+        model.manifest,
+        model.config,
+    )
+    place, version = (
+        hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in (weights_file.resolve(), identity)
+    )
     folder = cache_folder() / f"{place}-{version}"
     if _is_whole(folder):
         return folder
@@ -71,7 +81,10 @@ def write_int8(model: Model, folder: Path, attention_layer: int) -> None:
     specs, config, vocabulary = ctranslate2.specs, model.config, model.vocabulary
     activations = {"gelu": "GELU", "gelu_new": "GELUTanh", "relu": "RELU"}
     activation = config.get("activation_function", "gelu")
-    if activation not in activations or config["encoder_attention_heads"] != config["decoder_attention_heads"]:
+    if (
+        activation not in activations
+        or config["encoder_attention_heads"] != config["decoder_attention_heads"]
+    ):
         raise ModelError("the int8 engine cannot run this variant of BART. Use --engine torch")
     spec = specs.TransformerSpec.from_config(
         (config["encoder_layers"], config["decoder_layers"]),

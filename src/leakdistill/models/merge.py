@@ -3,8 +3,8 @@
 import numpy as np
 
 from leakdistill.errors import ModelError
+from leakdistill.hub import BASE_WEIGHTS, find_file, sha256
 from leakdistill.models.folder import Model, Weights, read_weights
-from leakdistill.models.hub import BASE_WEIGHTS, find_file, sha256
 from leakdistill.models.manifest import Lora
 
 EMBEDDINGS = "shared.weight"

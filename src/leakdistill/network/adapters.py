@@ -47,7 +47,9 @@ class Adapter(nn.Module):
         return nodes
 
 
-def _set_extras_aside(layer: nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:
+def _set_extras_aside(
+    layer: nn.Module, args: Any, kwargs: dict[str, Any]
+) -> tuple[Any, dict[str, Any]] | None:
     if (leak := kwargs.get("leak")) is None:
         return None
     states, *rest = args

@@ -70,7 +70,9 @@ def collate(examples: Sequence[Encoded], vocabulary: Vocabulary, columns: Tensor
     """Pad a batch. `columns` are the sorted ids that the output layer is cut to, if it is."""
 
     def padded(rows: list[list[int]]) -> tuple[Tensor, Tensor]:
-        ids = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=vocabulary.pad)
+        ids = pad_sequence(
+            [torch.tensor(row) for row in rows], batch_first=True, padding_value=vocabulary.pad
+        )
         return ids, torch.arange(ids.size(1)) < torch.tensor([len(row) for row in rows])[:, None]
 
     source, source_mask = padded([example.source for example in examples])

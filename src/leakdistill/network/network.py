@@ -56,7 +56,9 @@ class Network(nn.Module):
         leak = {}
         if wag is not None:
             leak["leak"] = Leak(wag.adjacency, (self.embed(wag.labels) * wag.shares[..., None]).sum(dim=2))
-        output = self.bart.encoder(inputs_embeds=self.embed(batch.source), attention_mask=batch.source_mask, **leak)
+        output = self.bart.encoder(
+            inputs_embeds=self.embed(batch.source), attention_mask=batch.source_mask, **leak
+        )
         states: Tensor = output.last_hidden_state
         return states[:, : batch.source.size(1)].contiguous()  # The decoder never sees the extra nodes.
 

@@ -19,7 +19,9 @@ class Engine(Protocol):
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         """For each source, its hypotheses from best to worst."""
 
-    def attention(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[NDArray[np.float32]]:
+    def attention(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[NDArray[np.float32]]:
         """Force-decode each target. Row t is the cross-attention at the step that has token t as input."""
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _BATCH_TOKENS = 2048  # Source tokens times the beam.
 
 class Int8Engine:
     def __init__(self, model: Model, threads: int) -> None:
-        self.max_tokens, self.eos = model.max_tokens, model.vocabulary.eos
+        self.max_tokens = model.max_tokens
         layer = attention_layers(model.config["decoder_layers"])[-1]
         if model.weights_file:
             self._load(cached_int8(model, model.weights_file, layer), threads)
@@ -49,8 +50,28 @@ class Int8Engine:
             pending.update(zip(batch, results, strict=True))
         return [_hypotheses(pending[i].result()) for i in range(len(sources))]
 
-    def attention(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[NDArray[np.float32]]:
-        raise NotImplementedError
+    def attention(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[NDArray[np.float32]]:
+        batches = [batch for _, batch in plan_batches(sources, self.max_tokens, _BATCH_TOKENS)]
+        pending = [
+            self.translator.translate_batch(
+                [_tokens(sources[i]) for i in batch],
+                target_prefix=[_tokens(targets[i][:-1]) for i in batch],
+                beam_size=1,
+                max_input_length=0,
+                max_decoding_length=max(len(targets[i]) for i in batch),
+                return_attention=True,
+                return_end_token=True,
+                asynchronous=True,
+            )
+            for batch in batches
+        ]
+        results = dict(zip(chain(*batches), chain(*pending), strict=True))
+        return [
+            np.array(results[i].result().attention[0], dtype=np.float32)[1 : len(target)]
+            for i, target in enumerate(targets)
+        ]
 
 
 def _tokens(ids: Sequence[int]) -> list[str]:

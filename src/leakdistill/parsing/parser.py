@@ -78,7 +78,9 @@ class Parser:
         results, sources, limit = [], {}, self.model.max_tokens
         for i, (identifier, text, offsets) in enumerate(sentences):
             words = split_words(text)
-            results.append(Parse(identifier, text, "too-long" if words else "empty", 0.0, EMPTY, offsets=offsets))
+            results.append(
+                Parse(identifier, text, "too-long" if words else "empty", 0.0, EMPTY, offsets=offsets)
+            )
             if 0 < len(words) <= limit and len(ids := self.model.vocabulary.encode_words(words).ids) <= limit:
                 sources[i] = ids
         for i, hypotheses in zip(sources, self.engine.search(list(sources.values()), beam), strict=True):

@@ -57,7 +57,9 @@ class Parse:
         for i in self.tree.nodes:
             spans = self.aligned.get(i)
             start, end = (spans[0][0], spans[-1][1]) if spans else (None, None)
-            owner, role = (units[i], None) if units[i].variable else (units[units[i - 1].parent], units[i - 1].label)
+            owner, role = (
+                (units[i], None) if units[i].variable else (units[units[i - 1].parent], units[i - 1].label)
+            )
             nodes.append(NodeSpan(owner.variable, role, units[i].label, start, end))
         return nodes
 

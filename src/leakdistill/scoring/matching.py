@@ -114,7 +114,9 @@ def _branch_and_bound(problem: Problem, lower: int, upper: int, node_limit: int)
     costs = -np.concatenate([gain[cells], np.ones(links)])
     for integral in (False, True):
         options = {"node_limit": node_limit, "mip_rel_gap": 0} if integral else {}
-        result = milp(costs, constraints=constraints, bounds=Bounds(0, 1), integrality=integral, options=options)
+        result = milp(
+            costs, constraints=constraints, bounds=Bounds(0, 1), integrality=integral, options=options
+        )
         if result.x is not None:
             chosen = np.zeros(gain.size)
             chosen[cells] = result.x[: len(cells)]

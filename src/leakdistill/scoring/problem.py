@@ -28,7 +28,9 @@ class Problem:
         holders = defaultdict(list)
         for label, column in gold.labels:
             holders[label].append(column)
-        shared = [row * columns + column for label, row in predicted.labels for column in holders.get(label, ())]
+        shared = [
+            row * columns + column for label, row in predicted.labels for column in holders.get(label, ())
+        ]
         gain = np.bincount(np.array(shared, dtype=np.intp), minlength=rows * columns).astype(np.float64)
         # Sorted, because the order of a set differs from run to run, and a limited search must repeat.
         ours, theirs = sorted(predicted.edges), sorted(gold.edges)
@@ -46,4 +48,6 @@ class Problem:
 
     def value(self, taken: NDArray[np.bool_]) -> int:
         """The triples that a mapping matches, given which cells it takes."""
-        return int(self.gain.ravel() @ taken) + int(np.count_nonzero(taken[self.cells[0]] & taken[self.cells[1]]))
+        return int(self.gain.ravel() @ taken) + int(
+            np.count_nonzero(taken[self.cells[0]] & taken[self.cells[1]])
+        )

@@ -57,19 +57,27 @@ def written_relations(amr: Amr, ignore_wiki: bool = False) -> Iterator[Relation]
         role, value = amr.units[relation].label.lower(), amr.units[target]
         if not (ignore_wiki and role == ":wiki"):
             is_constant = value.kind is Kind.CONSTANT
-            yield Relation(role, numbers[source], unquote(value.label).lower() if is_constant else numbers[target])
+            yield Relation(
+                role, numbers[source], unquote(value.label).lower() if is_constant else numbers[target]
+            )
 
 
-def canonical(relation: Relation, convention: Convention) -> Relation:
+def uninverted(relation: Relation, convention: Convention) -> Relation:
     """Undo inversions. A relation to a constant has no other direction, and stays as it is."""
     role, source, target = relation
     if isinstance(target, str):
         return relation
     while role.endswith("-of") and not (convention == "smatch" and role in _NOT_INVERSES):
         role, source, target = role.removesuffix("-of"), target, source
-    if convention == "smatch" and role == ":mod":
-        role, source, target = ":domain", target, source
     return Relation(role, source, target)
+
+
+def canonical(relation: Relation, convention: Convention) -> Relation:
+    """The one form of a relation that a convention compares."""
+    role, source, target = relation = uninverted(relation, convention)
+    if convention == "smatch" and role == ":mod" and isinstance(target, int):
+        return Relation(":domain", target, source)
+    return relation
 
 
 def top_label(concepts: dict[int, str], convention: Convention) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leakdistill.alignment.lexical import align_corpus
-from leakdistill.corpus import Broken, Example, Paths, read_entries
-from leakdistill.corpus.reader import NO_SENTENCE
+from leakdistill.corpus import Example, Paths
+from leakdistill.corpus.reader import read_pairs
 from leakdistill.errors import InputError
 from leakdistill.text import spell, split_words
 
@@ -27,14 +27,17 @@ class Corpora:
         for examples in (self.train, self.dev):
             for example in examples:
                 units = [(unit.label, unit.parent, unit.variable) for unit in example.amr.units]
-                digest.update(ascii((example.text, units, sorted((example.alignment or {}).items()))).encode())
+                digest.update(
+                    ascii((example.text, units, sorted((example.alignment or {}).items()))).encode()
+                )
             digest.update(b"\n")
         return digest.hexdigest()
 
 
 def read_corpora(train: Paths, dev: Paths, skip_bad: bool) -> Corpora:
-    faults: list[InputError] = []
-    corpora = Corpora(_read(train, faults, alignments=True), _read(dev, faults, alignments=False))
+    train_examples, train_faults = read_pairs(train, alignments=True)
+    dev_examples, dev_faults = read_pairs(dev, alignments=False)
+    corpora, faults = Corpora(train_examples, dev_examples), train_faults + dev_faults
     if faults:
         listed = "\n".join(map(str, faults[:_SHOWN])) + ("\n..." if len(faults) > _SHOWN else "")
         if not skip_bad:
@@ -46,7 +49,7 @@ def read_corpora(train: Paths, dev: Paths, skip_bad: bool) -> Corpora:
     seen = {_key(example) for example in corpora.train}
     if shared := [example for example in corpora.dev if _key(example) in seen]:
         log.warning(
-            "%d of %d dev sentences also occur in the training files, which flatters dev Smatch (first: %s:%s)",
+            "%d of %d dev sentences also occur in the training files (first: %s:%s)",
             *(len(shared), len(corpora.dev), shared[0].path, shared[0].line),
         )
     return corpora
@@ -59,18 +62,6 @@ def with_alignments(examples: Sequence[Example]) -> list[Example]:
         log.info("Aligning %s graphs that have no alignment", f"{len(bare):,}")
     made = iter(align_corpus(bare))
     return [example if example.alignment else next(made) for example in examples]
-
-
-def _read(paths: Paths, faults: list[InputError], alignments: bool) -> list[Example]:
-    examples = []
-    for entry in read_entries(paths, alignments=alignments):
-        if isinstance(entry, Broken):
-            faults.append(entry.error)
-        elif not split_words(entry.text):
-            faults.append(InputError(NO_SENTENCE, entry.path, entry.line))
-        else:
-            examples.append(entry)
-    return examples
 
 
 def _key(example: Example) -> str:

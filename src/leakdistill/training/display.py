@@ -19,7 +19,9 @@ def progress_bar(first: int, steps: int, shown: bool) -> Iterator[Callable[[int,
     """Yield a function to call after each update, with the update's number and its loss terms."""
     console = Console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
-    bar = Progress(*columns, console=console, disable=not (shown and console.is_terminal), redirect_stdout=False)
+    bar = Progress(
+        *columns, console=console, disable=not (shown and console.is_terminal), redirect_stdout=False
+    )
     task = bar.add_task("", total=steps, completed=first)
     started, next_line = time.monotonic(), 0.0
     smooth: dict[str, float] = {}

@@ -4,11 +4,10 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 
+from leakdistill.corpus.sentences import Sentence
 from leakdistill.models import save_model
 from leakdistill.parsing import Parser
-from leakdistill.scoring.counts import Counts
-from leakdistill.scoring.matching import match
-from leakdistill.scoring.triples import smatch_triples
+from leakdistill.scoring import score
 from leakdistill.training.data import Corpora
 from leakdistill.training.recipe import Recipe
 from leakdistill.training.run_folder import Progress, RunFolder
@@ -39,17 +38,17 @@ def run_job(recipe: Recipe, corpora: Corpora, out: Path) -> Progress:
             )
 
         def evaluate(progress: Progress) -> None:
-            parser = Parser(model, beam=recipe.dev_beam, device=str(accelerator.device))
-            total = Counts()
-            for parsed, gold in zip(parser.parse_many([e.text for e in corpora.dev]), corpora.dev, strict=True):
-                total += match(smatch_triples(parsed.tree), smatch_triples(gold.amr))
+            device = str(accelerator.device) if accelerator.device.type != "cpu" else "cpu"
+            parser = Parser(model, beam=recipe.dev_beam, device=device)
+            parsed = parser.parse_many(Sentence(example.id or "", example.text) for example in corpora.dev)
+            smatch = score(parsed, corpora.dev).smatch.f1
             # On a tie the later model wins: it has had more training.
-            best = progress.best_smatch is None or total.f1 >= progress.best_smatch
+            best = progress.best_smatch is None or smatch >= progress.best_smatch
             if best:
                 save_model(model, network.snapshot()[1], out)
-                progress.best_step, progress.best_smatch = progress.step, total.f1
-            run.log(step=progress.step, dev_smatch=total.f1)
-            log.info("Update %d: dev Smatch %.1f%s", progress.step, 100 * total.f1, ", the best so far" * best)
+                progress.best_step, progress.best_smatch = progress.step, smatch
+            run.log(step=progress.step, dev_smatch=smatch)
+            log.info("Update %d: dev Smatch %.1f%s", progress.step, 100 * smatch, ", the best so far" * best)
 
         trainer.fit(run, progress, evaluate)
         if main:

@@ -35,7 +35,12 @@ class Trainer:
         columns: Sequence[int] | None,
         accelerator: Accelerator,
     ) -> None:
-        self.recipe, self.examples, self.vocabulary, self.accelerator = recipe, examples, vocabulary, accelerator
+        self.recipe, self.examples, self.vocabulary, self.accelerator = (
+            recipe,
+            examples,
+            vocabulary,
+            accelerator,
+        )
         self.columns = torch.tensor(columns) if columns else None
         self.updates = plan_updates(examples, recipe)
         self.terms = objective.terms
@@ -59,7 +64,9 @@ class Trainer:
                     evaluate(progress)
                     progress.seconds = time.monotonic() - started
                 stop = self._sum([interrupted.is_set()])[0] > 0
-                if main and (stop or progress.step in evaluations or progress.step % recipe.checkpoint_every == 0):
+                if main and (
+                    stop or progress.step in evaluations or progress.step % recipe.checkpoint_every == 0
+                ):
                     run.save(self.weights, self.optimizer, progress)
                 if stop:
                     log.info("Stopped after update %d. The same command resumes from here", progress.step)
@@ -76,8 +83,9 @@ class Trainer:
         norm = torch.nn.utils.clip_grad_norm_(self.weights.values(), recipe.max_grad_norm).item()
         if not math.isfinite(losses["loss"] + norm):
             raise TrainingError(
-                f"the loss or its gradient is not finite at update {step + 1}. The last checkpoint and the best "
-                "model are intact. Start a new run with a lower learning_rate or adapter_learning_rate"
+                f"the loss or its gradient is not finite at update {step + 1}. "
+                "The last checkpoint and the best model are intact. "
+                "Start a new run with a lower learning_rate or adapter_learning_rate"
             )
         factor = recipe.rate_factor(step, len(self.updates))
         for group in self.optimizer.param_groups:
@@ -97,9 +105,16 @@ class Trainer:
             # Every process must take part in the exchange of gradients, even with nothing to add to it.
             weight, members = (1, members) if members else (0, update[0][:1])
             # Seeds that name their place make dropout and masking repeat, with no state to save.
-            torch.manual_seed(np.random.default_rng([recipe.seed, step, n * processes + rank, 0]).integers(2**62))
+            torch.manual_seed(
+                np.random.default_rng([recipe.seed, step, n * processes + rank, 0]).integers(2**62)
+            )
             examples = [
-                masked(self.examples[i], self.vocabulary.mask, recipe.masking, np.random.default_rng([recipe.seed, step, i, 1]))
+                masked(
+                    self.examples[i],
+                    self.vocabulary.mask,
+                    recipe.masking,
+                    np.random.default_rng([recipe.seed, step, i, 1]),
+                )
                 for i in members
             ]
             batch = send_to_device(collate(examples, self.vocabulary, self.columns), accelerator.device)
@@ -122,7 +137,9 @@ def _optimizer(recipe: Recipe, weights: dict[str, torch.nn.Parameter]) -> torch.
     for name, weight in weights.items():
         peak = recipe.adapter_learning_rate if name.startswith("adapters.") else recipe.learning_rate
         groups.setdefault((peak, recipe.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
-    settings = [{"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()]
+    settings = [
+        {"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()
+    ]
     if recipe.optimizer == "radam":
         return torch.optim.RAdam(settings, decoupled_weight_decay=True)
     return torch.optim.AdamW(settings, fused=True)
@@ -130,7 +147,7 @@ def _optimizer(recipe: Recipe, weights: dict[str, torch.nn.Parameter]) -> torch.
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn Ctrl-C or a scheduler's SIGTERM into a flag, so that the update can end. A second one acts at once."""
+    """Turn Ctrl-C or SIGTERM into a flag, so that the update can end. A second one acts at once."""
     interrupted = threading.Event()
     numbers = [signal.SIGINT, signal.SIGTERM] if threading.current_thread() is threading.main_thread() else []
 

@@ -102,7 +102,11 @@ def load_recipe(recipe: StrPath, overrides: Mapping[str, Any] | None = None) -> 
             value, origin = settings[key]
             if fault["type"] == "extra_forbidden":
                 close = difflib.get_close_matches(key, Recipe.model_fields, n=1)
-                hint = f"Did you mean {close[0]}?" if close else f"The settings: {', '.join(Recipe.model_fields)}"
+                hint = (
+                    f"Did you mean {close[0]}?"
+                    if close
+                    else f"The settings: {', '.join(Recipe.model_fields)}"
+                )
                 faults.append(f"{origin}: there is no setting {key!r}. {hint}")
             else:
                 faults.append(f"{origin}: {key} = {value!r}: {fault['msg']}")
@@ -122,7 +126,9 @@ def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, tupl
     except tomllib.TOMLDecodeError as error:
         raise SettingError(f"{path}: not valid TOML: {error}") from error
     if isinstance(version := settings.get("format"), int) and version > FORMAT:
-        raise SettingError(f"{path} has format {version}, and this leakdistill reads up to {FORMAT}. Upgrade it")
+        raise SettingError(
+            f"{path} has format {version}, and this leakdistill reads up to {FORMAT}. Upgrade it"
+        )
     parent = settings.pop("extends", None)
     inherited = _read(str(parent), path.parent, (*children, path.resolve())) if parent else {}
     return inherited | {key: (value, str(path)) for key, value in settings.items()}

@@ -1,8 +1,8 @@
 """A run's folder: the best model so far, and what is needed to go on.
 
-    run.json                  the recipe and a fingerprint of the data; the result, once the run is over
-    metrics.jsonl             a line for each update and each dev score
-    checkpoint.safetensors    weights and optimiser state; removed when the run is over
+run.json                  the recipe and a fingerprint of the data; the result, once the run is over
+metrics.jsonl             a line for each update and each dev score
+checkpoint.safetensors    weights and optimiser state; removed when the run is over
 """
 
 import json
@@ -18,8 +18,9 @@ from safetensors import safe_open
 from safetensors.torch import save
 
 from leakdistill.errors import TrainingError
-from leakdistill.files import open_output, replacing, write_text
-from leakdistill.models.folder import check_format, intact, read_json
+from leakdistill.files import naming, open_output, replacing, write_text
+from leakdistill.hub import intact, read_json
+from leakdistill.models.folder import check_format
 from leakdistill.training.recipe import Recipe
 
 FORMAT = 1
@@ -54,7 +55,11 @@ class RunFolder:
         with intact(self.record):
             theirs = Recipe.model_validate(record.get("recipe")).model_dump(exclude=_MAY_CHANGE)
         ours = recipe.model_dump()
-        changes = [f"{key} is {value!r} there, not {ours[key]!r}" for key, value in theirs.items() if value != ours[key]]
+        changes = [
+            f"{key} is {value!r} there, not {ours[key]!r}"
+            for key, value in theirs.items()
+            if value != ours[key]
+        ]
         changes += ["its training or dev data differ"] * (record.get("data") != data)
         if changes:
             raise TrainingError(
@@ -69,14 +74,20 @@ class RunFolder:
         try:
             lock = FileLock(self.path / _LOCK).acquire(timeout=0)
         except Timeout as error:
-            raise TrainingError(f"another process is training in {self.path}. Stop it, or choose another --out") from error
+            raise TrainingError(
+                f"another process is training in {self.path}. Stop it, or choose another --out"
+            ) from error
         with lock:
             yield
 
     def start(self, recipe: Recipe, data: str, step: int) -> None:
         """Claim the folder, and drop the metrics of updates that will be made again."""
         self._write_record({"format": FORMAT, "recipe": recipe.model_dump(), "data": data, "result": None})
-        lines = self.metrics.read_text(encoding="utf-8").splitlines(keepends=True) if self.metrics.exists() else []
+        lines = (
+            self.metrics.read_text(encoding="utf-8").splitlines(keepends=True)
+            if self.metrics.exists()
+            else []
+        )
         with intact(self.metrics):
             kept = [line for line in lines if line.endswith("\n") and json.loads(line)["step"] <= step]
         write_text(self.metrics, "".join(kept))
@@ -89,22 +100,28 @@ class RunFolder:
         write_text(self.record, json.dumps(record, indent=1) + "\n")
 
     def log(self, **values: float) -> None:
-        with open_output(self.metrics, "a") as file:
+        with naming(self.metrics), open_output(self.metrics, "a") as file:
             file.write(json.dumps(values) + "\n")
 
-    def save(self, weights: Mapping[str, torch.Tensor], optimizer: torch.optim.Optimizer, progress: Progress) -> None:
+    def save(
+        self, weights: Mapping[str, torch.Tensor], optimizer: torch.optim.Optimizer, progress: Progress
+    ) -> None:
         tensors = {f"weight/{name}": weight for name, weight in weights.items()}
         for name, weight in weights.items():
             tensors |= {f"{key}/{name}": value for key, value in optimizer.state.get(weight, {}).items()}
         header = {"progress": json.dumps(asdict(progress))}
         with replacing(self.checkpoint) as scratch:
-            scratch.write_bytes(save({key: t.detach().cpu().contiguous() for key, t in tensors.items()}, header))
+            scratch.write_bytes(
+                save({key: t.detach().cpu().contiguous() for key, t in tensors.items()}, header)
+            )
 
     def restore(self, weights: Mapping[str, torch.Tensor], optimizer: torch.optim.Optimizer) -> Progress:
         """Load the checkpoint, if there is one."""
         if not self.checkpoint.exists():
             return Progress()
-        numbers = {id(weight): i for i, weight in enumerate(w for g in optimizer.param_groups for w in g["params"])}
+        numbers = {
+            id(weight): i for i, weight in enumerate(w for g in optimizer.param_groups for w in g["params"])
+        }
         state: dict[int, dict[str, torch.Tensor]] = {}
         with intact(self.checkpoint), safe_open(self.checkpoint, "pt") as file, torch.no_grad():
             for entry in file.keys():  # noqa: SIM118

@@ -15,10 +15,10 @@ from transformers import BartConfig, BartModel
 
 from leakdistill.corpus import Example
 from leakdistill.errors import InputError, ModelError
+from leakdistill.hub import BASE_WEIGHTS, find_file, intact, read_json, read_tokenizer, sha256
 from leakdistill.linearization import Vocabulary
 from leakdistill.models import Lora, Manifest, Model
-from leakdistill.models.folder import CONFIG, TOKENIZER, intact, read_json, read_tokenizer
-from leakdistill.models.hub import BASE_WEIGHTS, find_file, sha256
+from leakdistill.models.folder import CONFIG, TOKENIZER
 from leakdistill.network.batch import Encoded, encode
 from leakdistill.network.lora import add_lora
 from leakdistill.network.network import Network
@@ -41,7 +41,9 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     return Accelerator(cpu=several_cpus, mixed_precision=precision, kwargs_handlers=[patience])
 
 
-def prepare(recipe: Recipe, examples: Sequence[Example], accelerator: Accelerator) -> tuple[Trainer, Network, Model]:
+def prepare(
+    recipe: Recipe, examples: Sequence[Example], accelerator: Accelerator
+) -> tuple[Trainer, Network, Model]:
     """Returns the trainer, its network, and a model that shows the network's weights as they are."""
     config = read_json(find_file(recipe.base, CONFIG))
     if config.get("model_type") != "bart":
@@ -50,8 +52,12 @@ def prepare(recipe: Recipe, examples: Sequence[Example], accelerator: Accelerato
     vocabulary = Vocabulary.build(tokenizer, (example.amr for example in examples), recipe.concept_min_count)
     wag = recipe.wag if recipe.leaks else None
     examples = with_alignments(examples) if wag else examples
-    encoded = _that_fit(examples, [encode(e, vocabulary, wag) for e in examples], config["max_position_embeddings"])
-    columns = softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
+    encoded = _that_fit(
+        examples, [encode(e, vocabulary, wag) for e in examples], config["max_position_embeddings"]
+    )
+    columns = (
+        softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
+    )
 
     torch.manual_seed(recipe.seed)
     network = Network(load_bart(recipe), vocabulary, adapters=recipe.leaks, columns=columns)
@@ -94,7 +100,9 @@ def softmax_columns(examples: Sequence[Encoded], vocabulary: Vocabulary, common:
 def _that_fit(examples: Sequence[Example], encoded: list[Encoded], limit: int) -> list[Encoded]:
     fits = [max(len(example.source), len(example.target)) <= limit for example in encoded]
     if not all(fits):
-        places = [f"{example.path}:{example.line}" for example, ok in zip(examples, fits, strict=True) if not ok]
+        places = [
+            f"{example.path}:{example.line}" for example, ok in zip(examples, fits, strict=True) if not ok
+        ]
         log.warning(
             "left out %d of %d graphs as too long to train on (over %d tokens): %s",
             *(len(places), len(fits), limit, ", ".join(places[:10]) + ", ..." * (len(places) > 10)),

@@ -1,0 +1,85 @@
+"""Finding and opening a model's files: in a folder, in the Hugging Face cache, or on the Hub."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from tokenizers import Tokenizer
+
+from leakdistill.errors import ModelError
+
+BASE_WEIGHTS = "model.safetensors"
+
+
+def find_file(model: str, filename: str) -> Path:
+    """One file of a model. A cached copy is used without asking the network."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if not (folder / filename).is_file():
+            raise ModelError(f"{model} has no {filename}. Check the folder, or copy it again in full")
+        return folder / filename
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) or folder.parent.is_dir():
+        raise ModelError(
+            f"there is no model folder at {model}. Give a run's folder, or a Hub name (owner/name)"
+        )
+    return _download(model, filename)
+
+
+def _download(name: str, filename: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(name, filename), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(name, filename))
+    except (
+        errors.HfHubHTTPError,
+        errors.EntryNotFoundError,
+        errors.HFValidationError,
+        errors.OfflineModeIsEnabled,
+    ) as error:
+        raise ModelError(
+            f"{name} is not a folder here, and its {filename} could not be fetched from the Hub. "
+            f"Check the name, the network and HF_HUB_OFFLINE. ({str(error).strip().splitlines()[0]})"
+        ) from error
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def intact(path: Path) -> Iterator[None]:
+    """Report a failure to decode a file as damage to it."""
+    try:
+        yield
+    except (SafetensorError, ValueError) as error:
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, cause: object) -> ModelError:
+    return ModelError(f"{path} is damaged or incomplete ({cause}). Delete it, and copy or download it again")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with intact(path):
+        content = json.loads(path.read_bytes())
+    if not isinstance(content, dict):
+        raise damaged(path, "not a JSON object")
+    return content
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # The library raises nothing narrower.
+        raise damaged(path, error) from error
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer

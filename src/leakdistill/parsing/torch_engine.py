@@ -1,0 +1,102 @@
+"""The PyTorch engine, in float32. It is the one for a GPU."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.utils.rnn import pad_sequence
+from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig
+
+from leakdistill.errors import SettingError
+from leakdistill.models import Model
+from leakdistill.models.export import bart_config, bart_weights, token_ids
+from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layers, plan_batches
+
+_BATCH_TOKENS = {"cpu": 1024, "other": 8192}  # Source tokens times the beam.
+
+
+def build_bart(model: Model) -> Any:
+    weights = {name: torch.from_numpy(array) for name, array in bart_weights(model).items()}
+    with torch.device("meta"):
+        bart = BartForConditionalGeneration(BartConfig(**bart_config(model)))
+    for tied in ("model.encoder.embed_tokens.weight", "model.decoder.embed_tokens.weight", "lm_head.weight"):
+        weights[tied] = weights["model.shared.weight"]
+    bart.load_state_dict(weights, assign=True)
+    bart.tie_weights()
+    return bart.eval()
+
+
+class TorchEngine:
+    def __init__(self, model: Model, device: str, threads: int | None) -> None:
+        try:
+            self.device = torch.empty(0, device=device).device
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).splitlines()[0][:200]
+            raise SettingError(
+                f"PyTorch cannot use the device {device!r} ({cause}). Try --device cpu"
+            ) from error
+        if threads:
+            torch.set_num_threads(threads)
+        self.model, self.bart = model, build_bart(model).to(self.device)
+        self.budget = _BATCH_TOKENS["cpu" if self.device.type == "cpu" else "other"]
+
+    @torch.inference_mode()
+    def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+        found: dict[int, list[Hypothesis]] = {}
+        beams = {"num_return_sequences": beam, "length_penalty": LENGTH_PENALTY, "early_stopping": True}
+        for limit, batch in plan_batches(sources, self.model.max_tokens, self.budget // beam):
+            options = GenerationConfig(
+                **token_ids(self.model),
+                **(beams if beam > 1 else {}),
+                num_beams=beam,
+                do_sample=False,
+                max_new_tokens=min(limit, self.model.max_tokens - 1),  # The start token takes a place.
+            )
+            ids, mask = self._padded([sources[i] for i in batch])
+            rows = self.bart.generate(ids, attention_mask=mask, generation_config=options)
+            for i, outputs in zip(batch, rows.view(len(batch), beam, -1)[..., 1:].tolist(), strict=True):
+                found[i] = self._scored(sources[i], [self._up_to_end(output) for output in outputs])
+        return [found[i] for i in range(len(sources))]
+
+    def _up_to_end(self, ids: list[int]) -> list[int]:
+        eos = self.model.vocabulary.eos
+        return ids[: ids.index(eos) + 1] if eos in ids else ids
+
+    def _scored(self, source: list[int], targets: list[list[int]]) -> list[Hypothesis]:
+        """One more pass, because `generate` gives scores only by keeping every step's whole distribution."""
+        labels, real = self._padded(targets)
+        logits = self._force(source, targets).logits
+        chosen = logits.log_softmax(dim=-1).gather(-1, labels[..., None])[..., 0]
+        means = (chosen * real).sum(dim=1) / real.sum(dim=1)
+        return list(map(Hypothesis, targets, means.tolist()))
+
+    def attention(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[NDArray[np.float32]]:
+        layers = attention_layers(self.bart.config.decoder_layers)
+        return [
+            self.layer_attention(*pair)[layers].sum(axis=0) for pair in zip(sources, targets, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def layer_attention(self, source: list[int], target: list[int]) -> NDArray[np.float32]:
+        """Cross-attention, its heads added up: (layers, target tokens but the last, source tokens)."""
+        self.bart.set_attn_implementation("eager")  # No other returns its weights.
+        try:
+            layers = self._force(source, [target], output_attentions=True).cross_attentions
+        finally:
+            self.bart.set_attn_implementation("sdpa")
+        return torch.cat(layers).sum(dim=1)[:, 1:].cpu().numpy()
+
+    def _force(self, source: list[int], targets: list[list[int]], **options: bool) -> Any:
+        previous, _ = self._padded([[self.model.vocabulary.eos, *target[:-1]] for target in targets])
+        states = self.bart.model.encoder(self._padded([source])[0]).last_hidden_state
+        encoded = (states.expand(len(targets), -1, -1),)
+        return self.bart(encoder_outputs=encoded, decoder_input_ids=previous, use_cache=False, **options)
+
+    def _padded(self, rows: Sequence[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        ids = pad_sequence([torch.tensor(row) for row in rows], True, self.model.vocabulary.pad)
+        real = torch.arange(ids.size(1)) < torch.tensor([len(row) for row in rows])[:, None]
+        return ids.to(self.device), real.to(self.device)
