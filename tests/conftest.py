@@ -88,7 +88,7 @@ def tiny(base):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, tiny, few):
     """The folder of a LeakDistill model, with LoRA, that has overfitted `few`."""
-    settings = tiny | {"steps": 200, "batch_tokens": 200, "dropout": 0, "masking": 0}
+    settings = tiny | {"steps": 300, "learning_rate": 1e-2, "batch_tokens": 200, "dropout": 0, "masking": 0}
     out = tmp_path_factory.mktemp("trained") / "run"
     return train("leakdistill-small", train=few, dev=few, out=out, settings=settings).folder
 

@@ -1,6 +1,7 @@
 """Data and strategies that several test modules share."""
 
 import json
+import sys
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -60,3 +61,10 @@ def graphs(draw, max_nodes=5, roles=(":ARG0", ":ARG1", ":ARG0-of", ":mod", ":dom
         if reentrant and draw(st.booleans()):
             hang(Kind.REFERENCE, f"v{draw(st.integers(0, size - 1))}", draw(st.sampled_from(roles)))
     return Amr(tuple(units))
+
+
+WITHOUT_PYTORCH = [
+    sys.executable,
+    "-c",
+    "import sys; sys.modules.update(torch=None, transformers=None); from leakdistill.cli import main; main()",
+]

@@ -27,18 +27,38 @@ def test_the_worked_example():
 @pytest.mark.parametrize(
     ("text", "graph", "expected"),
     [
-        ("The teacher thought", "(t / think-01 :ARG0 (p / person :ARG0-of (e / teach-01)))", ["think-01=thought", "person=teacher"]),
-        ("She can't give up", "(p / possible-01 :polarity - :ARG1 (g / give-up-07))", ["possible-01=ca", "-=n't", "give-up-07=give up"]),
-        ("His unhappy dog", "(d / dog :poss (h / he) :mod (a / happy-01 :polarity -))", ["he=His", "-=unhappy"]),
+        (
+            "The teacher thought",
+            "(t / think-01 :ARG0 (p / person :ARG0-of (e / teach-01)))",
+            ["think-01=thought", "person=teacher"],
+        ),
+        (
+            "She can't give up",
+            "(p / possible-01 :polarity - :ARG1 (g / give-up-07))",
+            ["possible-01=ca", "-=n't", "give-up-07=give up"],
+        ),
+        (
+            "His unhappy dog",
+            "(d / dog :poss (h / he) :mod (a / happy-01 :polarity -))",
+            ["he=His", "-=unhappy"],
+        ),
         ("two hundred and six", "(c / cat :quant 206)", ["206=two hundred and six"]),
         ("on June 3rd", "(d / date-entity :month 6 :day 3)", ["date-entity=June", "6=June", "3=3rd"]),
-        ("in New York", '(c / city :name (n / name :op1 "New" :op2 "York"))', ["city=New York", '"York"=York']),
+        (
+            "in New York",
+            '(c / city :name (n / name :op1 "New" :op2 "York"))',
+            ["city=New York", '"York"=York'],
+        ),
         ("Italian food", '(f / food :mod (c / country :name (n / name :op1 "Italy")))', ["country=Italian"]),
-        ("a taller man", "(m / man :ARG1-of (h / have-degree-91 :ARG2 (t / tall) :ARG3 (o / more)))", ["have-degree-91=taller"]),
+        (
+            "a taller man",
+            "(m / man :ARG1-of (h / have-degree-91 :ARG2 (t / tall) :ARG3 (o / more)))",
+            ["have-degree-91=taller"],
+        ),
         ("slept in the big bed", "(s / sleep-01 :location (b / bed :mod (g / big)))", [":location=in"]),
         ("Who left?", "(l / leave-11 :ARG0 (a / amr-unknown))", ["amr-unknown=Who"]),
     ],
-)  # fmt: skip
+)
 def test_rules(text, graph, expected):
     assert set(expected) <= set(words_of(text, amr(graph), align_graph(text, amr(graph))))
 

@@ -1,12 +1,11 @@
 import json
 import subprocess
-import sys
 
 import pytest
 
 import leakdistill
 from leakdistill import read_corpus, score
-from tests.support import SAMPLE, SAMPLE_DEV, write
+from tests.support import SAMPLE, SAMPLE_DEV, WITHOUT_PYTORCH, write
 
 
 def test_the_main_job(run, tiny, few, tmp_path):
@@ -37,7 +36,8 @@ def test_tables_keep_markup_as_text(run, tmp_path):
     other = write(tmp_path / "p", "(b / bye)")
     out, _ = run("score", other, gold, "--breakdown", "--by-length", "--per-sentence")
     assert all(
-        part in out for part in ("[red]Hi[/x] :smile:", "Smatch 50.00", "No WSD", "1-10", "convention:smatch")
+        part in out
+        for part in ("[red]Hi[/x] :smile:", "Smatch 50.00", "No WSD", "11-20", "convention:smatch")
     )
     assert all(part in run("compare", other, gold, gold)[0] for part in ("[red]Hi[/x]", "+50.00"))
     assert json.loads(run("compare", other, gold, gold, "--json")[0])["smatch"]["difference"] == 0.5
@@ -88,10 +88,7 @@ def test_a_mistake_gets_one_message(run, arguments, message):
 
 
 def without_pytorch(*arguments):
-    program = "import sys; sys.modules.update(torch=None, transformers=None); from leakdistill.cli import main; main()"
-    return subprocess.run(
-        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=False
-    )
+    return subprocess.run([*WITHOUT_PYTORCH, *arguments], capture_output=True, text=True, check=False)
 
 
 def test_a_plain_install_scores_and_aligns_but_does_not_train(trained, few, tmp_path):

@@ -26,8 +26,8 @@ def aligned(example):
         "(w / want-01~2 :ARG0 (b / boy~1) :ARG1 (g / go-02~3,4 :ARG0 b :polarity -~0))",
         "# ::alignments 2-1 1-1.1 3-1.2 4-1.2 0-1.2.2\n" + GRAPH,
         "# ::alignments 2-3|0 1-2|0.0 3-5|0.1 0-1|0.1.0 ::annotator Aligner\n" + GRAPH,
-        "# ::node\t0\twant-01\t2-3\n# ::node\t0.1\tboy\t1-2\n# ::node\tg\tgo-02\t3-5\n# ::node\t0.0.0\t-\t0-1\n"
-        + GRAPH,
+        "# ::node\t0\twant-01\t2-3\n# ::node\t0.1\tboy\t1-2\n"
+        "# ::node\tg\tgo-02\t3-5\n# ::node\t0.0.0\t-\t0-1\n" + GRAPH,
     ],
     ids=["inline", "prefixless", "isi", "jamr", "node lines"],
 )

@@ -41,7 +41,7 @@ FORMS = {
     "title": ("My corpus (draft)\n\n" + CORPUS).encode(),
     "no blank lines": CORPUS.replace("\n\n", "\n").encode(),
     "extra blank lines": CORPUS.replace("\n(c", "\n \n\n(c").replace("\n    :", "\n\n    :").encode(),
-    "double spaced": CORPUS.replace("\n", "\n\n").encode(),
+    "double spaced": CORPUS.replace("\n(h", "\n  (h").replace("\n", "\n\n").encode(),
     "no final newline": CORPUS.rstrip().encode(),
     "one line each": CORPUS.replace("\n    ", " ").replace("\n(h", " (h").encode(),
     "tok only": CORPUS.replace("::snt", "::tok").encode(),

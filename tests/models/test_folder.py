@@ -1,7 +1,6 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 from safetensors.numpy import load_file
@@ -12,6 +11,7 @@ from leakdistill.errors import ModelError
 from leakdistill.linearization import delinearize
 from leakdistill.models import load_model
 from leakdistill.models.export import export
+from tests.support import WITHOUT_PYTORCH
 
 TEXT = "The boy wants to go."
 
@@ -71,8 +71,7 @@ def test_the_cache_is_reused_and_rebuilt_when_stale_or_damaged(copy, tmp_path):
 
 
 def test_two_processes_without_pytorch_may_start_at_once(copy, parser):
-    hide = "import sys; sys.modules.update(torch=None, transformers=None); from leakdistill.cli import main; main()"
-    command = [sys.executable, "-c", hide, "parse", "--model", copy, TEXT]
+    command = [*WITHOUT_PYTORCH, "parse", "--model", copy, TEXT]
     processes = [
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in "ab"
     ]

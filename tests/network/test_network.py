@@ -138,8 +138,8 @@ def test_gradient_checkpointing_gives_the_same_gradients(network, vocabulary, en
         return torch.autograd.grad(loss, list(network.trained().values()))
 
     calls = []
-    network.adapters[0].register_forward_pre_hook(lambda *_: calls.append(1))
+    network.bart.encoder.layers[0].fc1.register_forward_pre_hook(lambda *_: calls.append(1))
     plain = gradients()
-    network.bart.gradient_checkpointing_enable({"use_reentrant": False})
+    network.bart.activation_checkpointing_enable()
     torch.testing.assert_close(gradients(), plain)
-    assert len(calls) == 3  # Once without, and then forwards and replayed.
+    assert len(calls) == 6  # Two passes without; then two with, each replayed.

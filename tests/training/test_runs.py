@@ -64,7 +64,8 @@ def test_full_fine_tuning_of_the_baseline_overfits_and_needs_no_base(go, few):
         recipe="baseline-small",
         data=few,
         lora_rank=0,
-        steps=120,
+        steps=250,
+        learning_rate=2e-2,
         batch_tokens=200,
         masking=0,
         optimizer="radam",
@@ -118,7 +119,7 @@ def test_two_processes_make_the_same_updates_as_one_and_resume(go, tiny, few, tm
 
     def finish(processes):
         try:
-            return [process.wait(180) for process in processes]
+            return [process.wait(120) for process in processes]
         finally:
             for process in processes:
                 process.kill()
@@ -199,7 +200,7 @@ def test_bad_graphs_stop_training_before_a_model_is_loaded(go, few, tiny, tmp_pa
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_training_and_parsing_on_cuda(go, few):
-    result = go(data=few, steps=200, batch_tokens=200, dropout=0, masking=0)
+    result = go(data=few, steps=300, learning_rate=1e-2, batch_tokens=200, dropout=0, masking=0)
     texts = [example.text for example in read_corpus(few)]
     on_gpu, on_cpu = (Parser.load(result.folder, device=device, engine="torch") for device in ("cuda", "cpu"))
     assert score(on_gpu.parse_many(texts), few).smatch.f1 == 1

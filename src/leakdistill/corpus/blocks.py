@@ -87,7 +87,7 @@ class _Scanner:
     def feed(self, number: int, line: str) -> None:
         text = line.strip()
         if not text:
-            self.paragraph, self.after_role = number, False
+            self.paragraph = number
         elif METADATA.match(text):
             self._metadata(list(_fields(text, number)))
         elif not text.startswith("#"):
@@ -134,7 +134,8 @@ class _Scanner:
             log.warning("%s:%d: taken for a title: %.60s", self.path, number, text)
             return
         if text.startswith("("):
-            continues = self.after_role  # Inside a graph, only a role can come before a node.
+            # Inside a graph, only a role can come before a node. But a graph may be cut off after one.
+            continues = self.after_role and (line[0] != "(" or self.paragraph < number - 1)
         else:
             adjoins = self.paragraph < number - 1 and not self.fields
             continues = self.depth > 0 or text.startswith((":", ")")) or adjoins

@@ -11,6 +11,7 @@ from typing import Any
 import ctranslate2
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from leakdistill.errors import ModelError
 from leakdistill.models.folder import Model, Weights
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _BUILD = 1  # Raise this whenever the conversion changes, so that older copies are not used.
 _POSITION_OFFSET = 2  # BART leaves the first two rows of its position table unused.
+# Without VNNI, x86 adds pairs of products in 16 bits, which overflow if the weights use all 8 of theirs.
+_LEVELS = 64
 _SIZES = "sizes.json"
 
 
@@ -102,15 +105,22 @@ def write_int8(model: Model, folder: Path, attention_layer: int) -> None:
     spec.config.bos_token, spec.config.unk_token = str(vocabulary.bos), str(vocabulary.unk)
     spec.config.eos_token = spec.config.decoder_start_token = str(vocabulary.eos)
     spec.validate()
-    spec.optimize(quantization="int8")
+    spec.optimize()
     folder.mkdir(parents=True, exist_ok=True)
     spec.save(str(folder))
     (folder / _SIZES).write_text(json.dumps({file.name: file.stat().st_size for file in folder.iterdir()}))
 
 
+def _quantize(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Round each row to whole numbers, and give the factor that it was scaled by."""
+    scale = _LEVELS / np.abs(matrix).max(axis=1).clip(min=1e-12)
+    return np.rint(matrix * scale[:, None]).astype(np.int8), scale
+
+
 def _fill(spec: Any, weights: Weights, scale: float) -> None:
     def linear(target: Any, *names: str) -> None:
-        target.weight = np.concatenate([weights.pop(f"{name}.weight") for name in names])
+        matrix = np.concatenate([weights.pop(f"{name}.weight") for name in names])
+        target.weight, target.weight_scale = _quantize(matrix)
         target.bias = np.concatenate([weights.pop(f"{name}.bias") for name in names])
 
     def norm(target: Any, name: str) -> None:
@@ -121,9 +131,9 @@ def _fill(spec: Any, weights: Weights, scale: float) -> None:
             linear(layer, *(f"{name}.{part}_proj" for part in group.split()))
         norm(target.layer_norm, f"{name}_layer_norm")
 
-    # Equal arrays are stored once.
+    embeddings = _quantize(weights.pop(EMBEDDINGS))  # Equal arrays are stored once.
     for target in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
-        target.weight = weights[EMBEDDINGS]
+        target.weight, target.weight_scale = embeddings
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
         stack.scale_embeddings = scale
         stack.position_encodings.encodings = weights[f"{side}.embed_positions.weight"][_POSITION_OFFSET:]

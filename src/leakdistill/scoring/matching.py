@@ -49,7 +49,7 @@ def _rivals(problem: Problem) -> tuple[Ints, Ints]:
     Ends are rivals if they meet in one cell and share their predicted edge, or else their gold edge.
     """
     cells, edges = problem.cells.ravel(), np.tile(problem.edges, 2)
-    keys = cells * (edges.max() + 1) + edges
+    keys = cells * (edges.max(initial=0) + 1) + edges
     return np.unique(keys[0], return_inverse=True)[1], np.unique(keys[1], return_inverse=True)[1]
 
 
@@ -110,7 +110,9 @@ def _branch_and_bound(problem: Problem, lower: int, upper: int, node_limit: int)
         height += len(first)
     values = np.concatenate([np.full(len(i), value) for i, _, value in entries])
     places = np.concatenate([i for i, _, _ in entries]), np.concatenate([j for _, j, _ in entries])
-    constraints = LinearConstraint(coo_array((values, places)), ub=np.arange(height) < assignments)
+    constraints = LinearConstraint(
+        coo_array((values, places), shape=(height, len(cells) + links)), ub=np.arange(height) < assignments
+    )
     costs = -np.concatenate([gain[cells], np.ones(links)])
     for integral in (False, True):
         options = {"node_limit": node_limit, "mip_rel_gap": 0} if integral else {}

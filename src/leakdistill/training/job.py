@@ -4,6 +4,8 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 
+from accelerate import Accelerator
+
 from leakdistill.corpus.sentences import Sentence
 from leakdistill.models import save_model
 from leakdistill.parsing import Parser
@@ -17,10 +19,18 @@ log = logging.getLogger(__name__)
 
 
 def run_job(recipe: Recipe, corpora: Corpora, out: Path) -> Progress:
-    run, data = RunFolder(out), corpora.fingerprint()
-    run.check(recipe, data)
     accelerator = make_accelerator(recipe)
-    main = accelerator.is_main_process
+    progress = _run(recipe, corpora, out, accelerator)
+    # A distributed wrapper that outlives its process group can hang the exit, so it goes first.
+    accelerator.free_memory()
+    accelerator.wait_for_everyone()
+    accelerator.end_training()
+    return progress
+
+
+def _run(recipe: Recipe, corpora: Corpora, out: Path, accelerator: Accelerator) -> Progress:
+    run, data, main = RunFolder(out), corpora.fingerprint(), accelerator.is_main_process
+    run.check(recipe, data)  # Before the lock, which would leave a file in a folder that is not ours.
     with run.locked() if main else nullcontext():
         if result := run.check(recipe, data):
             log.info("The run in %s is already finished", out)
@@ -53,5 +63,4 @@ def run_job(recipe: Recipe, corpora: Corpora, out: Path) -> Progress:
         trainer.fit(run, progress, evaluate)
         if main:
             run.finish(progress)
-    accelerator.end_training()
     return progress

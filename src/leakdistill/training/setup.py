@@ -68,7 +68,7 @@ def prepare(
         checksum = sha256(find_file(base, BASE_WEIGHTS))
         lora = Lora(base=base, base_sha256=checksum, rank=recipe.lora_rank, scale=recipe.lora_scale)
     if recipe.gradient_checkpointing:
-        network.bart.gradient_checkpointing_enable({"use_reentrant": False})
+        network.bart.activation_checkpointing_enable()
     objective = LeakDistill(network, recipe.alpha) if recipe.leaks else Baseline(network)
 
     manifest = Manifest(objective=recipe.objective, wag=wag, lora=lora, symbols=vocabulary.symbols)
