@@ -1,5 +1,6 @@
 """Finding and opening a model's files: in a folder, in the Hugging Face cache, or on the Hub."""
 
+import errno
 import hashlib
 import json
 import re
@@ -31,21 +32,19 @@ def find_file(model: str, filename: str) -> Path:
 
 
 def _download(name: str, filename: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(name, filename), str):
         return Path(cached)
     try:
         return Path(hf_hub_download(name, filename))
-    except (
-        errors.HfHubHTTPError,
-        errors.EntryNotFoundError,
-        errors.HFValidationError,
-        errors.OfflineModeIsEnabled,
-    ) as error:
+    except Exception as error:  # The Hub's client, and the HTTP client under it, share no narrower base.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES):
+            raise
+        cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"{name} is not a folder here, and its {filename} could not be fetched from the Hub. "
-            f"Check the name, the network and HF_HUB_OFFLINE. ({str(error).strip().splitlines()[0]})"
+            f"Check the name, the network and HF_HUB_OFFLINE. ({cause})"
         ) from error
 
 

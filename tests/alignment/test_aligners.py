@@ -10,6 +10,7 @@ from leakdistill.alignment.agreement import agreement
 from leakdistill.alignment.attention import align_by_attention
 from leakdistill.alignment.lexical import align_corpus, align_graph
 from leakdistill.corpus import Example, format_example
+from leakdistill.errors import InputError
 from leakdistill.text import split_words
 from tests.support import WORKED_GRAPH, WORKED_TEXT, amr, cases
 
@@ -105,3 +106,8 @@ def test_attention_takes_the_best_word_and_follows_the_rules():
     )
     found = words_of(text, graph, align_by_attention(graph, split_words(text), attention, rows, columns))
     assert {"meet-03=met", "amr-unknown=Who", "person=Ann", "name=Ann", '"Ann"=Ann'} <= set(found)
+
+
+def test_an_endless_sentence_is_refused():
+    with pytest.raises(InputError, match=r"a\.txt:3: .* too many to align"):
+        align_corpus([Example("cat " * 5000, amr("(c / cat)"), path="a.txt", line=3)])

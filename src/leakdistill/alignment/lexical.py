@@ -20,7 +20,10 @@ from leakdistill.alignment.matching import SURE, Match, Sentence, number_of, ste
 from leakdistill.alignment.structure import Shape, align_relations
 from leakdistill.corpus.amr import Amr, Markers, unquote
 from leakdistill.corpus.example import Alignment, Example, to_spans
+from leakdistill.errors import InputError
 from leakdistill.text import split_words
+
+MAX_WORDS = 2_000
 
 _NEARNESS = 0.3  # The most that nearness can add to a match's score.
 _THRESHOLD = 0.42  # What a match and its nearness must add up to.
@@ -32,6 +35,10 @@ _MIN_DICE = 0.15  # and how large a share of their sentences that must be.
 def align_corpus(examples: Iterable[Example]) -> list[Example]:
     """Give every example a new alignment, with statistics learnt from these same examples."""
     examples = list(examples)
+    for example in examples:
+        if len(example.text) > MAX_WORDS and len(split_words(example.text)) > MAX_WORDS:
+            cause = f"the sentence has more than {MAX_WORDS:,} words, too many to align. Split it"
+            raise InputError(cause, example.path, example.line)
     drafts = [_Draft(example.text, example.amr) for example in examples]
     statistics = _Statistics(drafts)
     return [replace(e, alignment=draft.finish(statistics)) for e, draft in zip(examples, drafts, strict=True)]
@@ -173,7 +180,7 @@ class _Option:
 _NO_OPTION = _Option(_THRESHOLD, Match(0, ()))
 
 
-def _nearness(word: int, neighbours: list[Sequence[int]]) -> float:
+def _nearness(word: int, neighbours: Sequence[Sequence[int]]) -> float:
     """From 0 to 1. The closest neighbour counts for half, and all of them together for the rest."""
     each = [1 / max(1, min(abs(word - place) for place in places)) ** 0.5 for places in neighbours]
     return (max(each) + sum(each) / len(each)) / 2 if each else 0.5

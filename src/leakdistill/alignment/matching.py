@@ -159,7 +159,7 @@ class Sentence:
                 for end, n in self._numbers(i)
                 if n == value
             ]
-            if role == ":month" and value in range(1, 13) and len(form) > 2:
+            if role == ":month" and value and value in range(1, 13) and len(form) > 2:
                 if lexicon.MONTHS[int(value) - 1].startswith(form):
                     matches.append(Match(1.0, (i,)))
             elif form != label and value in map(number_of, re.findall(r"\d+(?:\.\d+)?", form)):

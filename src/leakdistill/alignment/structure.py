@@ -124,9 +124,9 @@ def align_relations(shape: Shape, forms: Sequence[str], markers: Markers) -> Non
                 word for word, nodes in owners.items() if any(target <= n < ends[target] for n in nodes)
             }
             options = _relation_words(role, markers[source][0], markers[target], inside, forms)
-            if (word := next((word for word in options if word not in owners), None)) is not None:
-                markers[relation] = [word]
-                owners[word] = [relation]
+            if free := [word for word in options if word not in owners]:
+                markers[relation] = free[:1]
+                owners[free[0]] = [relation]
 
 
 def _relation_words(

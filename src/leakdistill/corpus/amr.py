@@ -101,7 +101,7 @@ class Amr:
                 value = (unit.variable, branches[i])
             if i:
                 branches[self.units[i - 1].parent].append((role, value))
-        return penman.format(penman.Tree((self.units[0].variable, branches[0])), indent=4)
+        return str(penman.format(penman.Tree((self.units[0].variable, branches[0])), indent=4))
 
     def to_graph(self) -> penman.Graph:
         return penman.decode(self.format(), model=amr_model)

@@ -19,13 +19,12 @@ from leakdistill.errors import InputError
 
 log = logging.getLogger(__name__)
 
-GRAPH_START = re.compile(r'\s*\(\s*[^\s"()/:]+\s*/')
-METADATA = re.compile(r"\s*#+\s*::\w")
-
+_METADATA = re.compile(r"#+\s*::\w")
 _KEY = re.compile(r"(?<![^\s#])::([\w-]+)(?:\s|$)")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["()]|#.*|[^\s"():][^\s"():]*|:[^\s"():]*')
 _GRAPH_PART = re.compile(r'\(\s*[^\s"()/:]+\s*/|^\s*[:)]|\s:[A-Za-z]')
 _TO_END_OF_LINE = ("snt", "tok")  # Their values are the user's text, which may hold `::`.
+_TITLE_LINES = 3
 _ONCE = {"id", "snt", "tok"}  # A second one of these belongs to the next graph.
 
 
@@ -78,7 +77,7 @@ class _Scanner:
         self.block: Block | None = None  # Held even when closed: what follows may show that it is broken.
         self.depth = self.relations = 0
         self.after_role = False
-        self.started = False  # Past the place where a title may stand.
+        self.titles = _TITLE_LINES  # How many more lines may pass for a title.
 
     def take(self) -> list[Block]:
         done, self.done = self.done, []
@@ -88,7 +87,7 @@ class _Scanner:
         text = line.strip()
         if not text:
             self.paragraph = number
-        elif METADATA.match(text):
+        elif _METADATA.match(text):
             self._metadata(list(_fields(text, number)))
         elif not text.startswith("#"):
             self._graph_line(number, line)
@@ -101,7 +100,7 @@ class _Scanner:
         keys = _ONCE.intersection(field.key for field in fields)
         if keys:
             self._end_block()
-            self.started = True
+            self.titles = 0
         elif self.depth:
             return  # A comment inside a graph.
         if earlier := [field.line for field in self.fields if field.key in keys]:
@@ -125,12 +124,13 @@ class _Scanner:
 
     def _start_block(self, number: int) -> Block:
         self._end_block()
-        self.block, self.fields, self.started = Block(self.path, number, self.fields), [], True
+        self.block, self.fields, self.titles = Block(self.path, number, self.fields), [], 0
         return self.block
 
     def _graph_line(self, number: int, line: str) -> None:
         text, block = line.strip(), self.block
-        if not self.started and not _GRAPH_PART.search(text) and not text.startswith("("):
+        if self.titles and not _GRAPH_PART.search(text) and not text.startswith("("):
+            self.titles -= 1
             log.warning("%s:%d: taken for a title: %.60s", self.path, number, text)
             return
         if text.startswith("("):

@@ -33,7 +33,8 @@ _BINARY = "this is a binary file, not text. Save it as plain text, in UTF-8"
 def find_files(paths: Paths) -> list[str]:
     """Expand folders and globs into files, each in name order. Hidden files are left out."""
     files: list[str] = []
-    for name in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        name: str = os.fspath(path)
         if name == STDIN or Path(name).exists():
             matches = [name]
         else:

@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from leakdistill.corpus.blocks import GRAPH_START, read_blocks
+from leakdistill.corpus.blocks import read_blocks
 from leakdistill.corpus.lines import MAX_LINE, Lines, Paths, display_name, read_lines
 from leakdistill.corpus.reader import NO_SENTENCE, corpus_files, sentence_of
 from leakdistill.errors import InputError
@@ -15,6 +15,7 @@ from leakdistill.errors import InputError
 InputFormat = Literal["auto", "text", "jsonl", "amr"]
 
 _CORPUS_LINE = re.compile(r"\s*#+\s*::(?:id|snt|tok)(?:\s|$)")
+_GRAPH_LINE = re.compile(r"\s*\([a-z]\w* / [\w-]+(?:\)?\s*$|\s+:)")
 _LOOK_AHEAD = 200
 
 
@@ -81,7 +82,7 @@ def _detect(lines: Lines, patient: bool) -> tuple[InputFormat, Lines]:
     plain = 0
     for number, line in lines:
         seen.append((number, line))
-        if _CORPUS_LINE.match(line) or (not plain and GRAPH_START.match(line) and " :" in line):
+        if _CORPUS_LINE.match(line) or (not plain and _GRAPH_LINE.match(line)):
             found = "amr"
         elif not plain and re.match(r'\s*\{\s*"', line):
             found = "jsonl"

@@ -203,7 +203,8 @@ class _Tree:
     def _name_variables(self) -> dict[int, str]:
         """Name each node by its initial. A variable must not share the name of a bare constant."""
         constants = {unit.label for unit in self.units if unit.kind is Kind.CONSTANT}
-        names, counts = {}, Counter[str]()
+        names: dict[int, str] = {}
+        counts = Counter[str]()
         for i, unit in enumerate(self.units):
             if unit.kind is Kind.CONCEPT:
                 initial = unit.label[0].lower() if re.match("[a-zA-Z]", unit.label) else "x"

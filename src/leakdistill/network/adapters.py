@@ -6,7 +6,7 @@
 
 They are hooks on BART's own layers, so its weights keep their names, and an encoder call without `leak=`
 is exactly BART's. Between layers, the extra nodes travel as further rows of the hidden states. Nothing is
-stored or changed in place, so gradient checkpointing can replay a layer safely.
+stored or changed in place, which keeps gradient checkpointing safe.
 """
 
 from typing import Any, NamedTuple

@@ -27,13 +27,14 @@ class Network(nn.Module):
         super().__init__()
         self.bart = bart
         self.first_symbol = vocabulary.first_symbol
-        self.scale = bart.config.d_model**0.5 if bart.config.scale_embedding else 1.0
+        width = bart.shared.embedding_dim
+        self.scale = width**0.5 if bart.config.scale_embedding else 1.0
         subwords = bart.shared.weight.detach()
         means = torch.stack([subwords[list(vocabulary.describe(s))].mean(dim=0) for s in vocabulary.symbols])
         self.symbols = nn.Parameter(means + 0.1 * subwords.std() * torch.randn_like(means))
         self.adapters = nn.ModuleList()
         for layer in bart.encoder.layers if adapters else ():
-            adapter = Adapter(bart.config.d_model)
+            adapter = Adapter(width)
             adapter.attach(layer)
             self.adapters.append(adapter)
         kept = [i for i in columns or range(self.first_symbol) if i < self.first_symbol]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from leakdistill.corpus import Broken, Entry, Example, StrPath
-from leakdistill.errors import SettingError
+from leakdistill.errors import InputError, SettingError
 from leakdistill.machine import cores
 from leakdistill.scoring import bootstrap
 from leakdistill.scoring.breakdown import breakdown
@@ -16,7 +16,7 @@ from leakdistill.scoring.pairing import Graphs, collect, collect_gold, in_gold_o
 from leakdistill.scoring.report import Report, SentenceScore
 from leakdistill.scoring.triples import Convention, Triples, smatch_triples
 from leakdistill.scoring.vectors import Vectors, default_vectors, read_vectors
-from leakdistill.scoring.wwlk import words_needed, wwlk
+from leakdistill.scoring.wwlk import MAX_UNITS, words_needed, wwlk
 from leakdistill.text import split_words
 from leakdistill.version import __version__
 
@@ -59,7 +59,14 @@ def score(
     predictions = in_gold_order(collect(predicted, "predicted"), references)
     table = None
     if wwlk or vectors:
-        words = words_needed(entry.amr for entry in (*predictions, *references) if isinstance(entry, Example))
+        readable = [entry for entry in (*predictions, *references) if isinstance(entry, Example)]
+        for entry in readable:
+            if len(entry.amr.units) > MAX_UNITS + 1:
+                cause = (
+                    f"the graph has more than {MAX_UNITS // 2} relations, too many for WWLK. Score without it"
+                )
+                raise InputError(cause, entry.path, entry.line)
+        words = words_needed(entry.amr for entry in readable)
         table = read_vectors(os.fspath(vectors), words) if vectors else default_vectors(words)
     scorer = _Scorer(convention, ignore_wiki, breakdown, table, node_limit)
     pairs = [(n, *pair) for n, pair in enumerate(zip(predictions, references, strict=True), 1)]

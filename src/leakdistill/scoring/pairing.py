@@ -1,6 +1,7 @@
 """Which prediction belongs to which gold graph. Files that do not belong together are refused."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -24,6 +25,10 @@ Graphs = StrPath | Iterable[Example | HasExample | penman.Graph | str]
 
 
 def collect(graphs: Graphs, name: str) -> list[Entry]:
+    if isinstance(graphs, penman.Graph) or (
+        isinstance(graphs, str) and re.match(r"\s*(# ::|\(\S+ /)", graphs)
+    ):
+        raise TypeError(f"{name} must be a path or many graphs. Put a single graph in a list")
     if isinstance(graphs, str | os.PathLike):
         return list(read_entries(graphs, alignments=False))
     entries: list[Entry] = []

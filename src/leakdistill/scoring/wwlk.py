@@ -19,6 +19,8 @@ from leakdistill.corpus.amr import Amr, without_sense
 from leakdistill.scoring.triples import concepts_of, uninverted, written_relations
 from leakdistill.scoring.vectors import Vectors
 
+MAX_UNITS = 1_000  # Exact transport between two larger graphs would take minutes.
+
 _ROUNDS = 3
 
 
@@ -71,7 +73,7 @@ def _vector(label: str, vectors: Vectors) -> NDArray[np.float64]:
         return mean
     # Drawn from a hash of the label, so that it is the same in every graph, run and version of NumPy.
     noise = hashlib.shake_128(label.encode(errors="replace")).digest(2 * vectors.width)
-    return (np.frombuffer(noise, dtype="<u2") / 2**16 - 0.5) / 10
+    return np.array((np.frombuffer(noise, dtype="<u2") / 2**16 - 0.5) / 10)
 
 
 def _states(graph: LabelledGraph, vectors: Vectors) -> NDArray[np.float64]:
@@ -95,4 +97,4 @@ def transport_cost(distances: NDArray[np.float64]) -> float:
     result = milp(
         distances.ravel(), constraints=LinearConstraint(sums, masses, masses), options={"presolve": False}
     )
-    return float(result.fun) / (n * m)
+    return float(result.fun / (n * m))

@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 import transformers
 from accelerate import Accelerator, InitProcessGroupKwargs
-from accelerate.state import AcceleratorState
 from safetensors import safe_open
 from transformers import BartConfig, BartModel
 
@@ -37,7 +36,6 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     several_cpus = int(os.environ.get("WORLD_SIZE", "1")) > 1 and not torch.accelerator.is_available()
     # The other processes wait while the main one scores the dev set.
     patience = InitProcessGroupKwargs(backend="gloo" if several_cpus else "nccl", timeout=timedelta(hours=4))
-    AcceleratorState._reset_state()  # Or a second run in this process could not choose its own precision.
     return Accelerator(cpu=several_cpus, mixed_precision=precision, kwargs_handlers=[patience])
 
 
@@ -51,10 +49,10 @@ def prepare(
     tokenizer = read_tokenizer(find_file(recipe.base, TOKENIZER))
     vocabulary = Vocabulary.build(tokenizer, (example.amr for example in examples), recipe.concept_min_count)
     wag = recipe.wag if recipe.leaks else None
-    examples = with_alignments(examples) if wag else examples
-    encoded = _that_fit(
-        examples, [encode(e, vocabulary, wag) for e in examples], config["max_position_embeddings"]
-    )
+    examples = _that_fit(examples, vocabulary, config["max_position_embeddings"])
+    encoded = [
+        encode(example, vocabulary, wag) for example in (with_alignments(examples) if wag else examples)
+    ]
     columns = (
         softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
     )
@@ -97,8 +95,9 @@ def softmax_columns(examples: Sequence[Encoded], vocabulary: Vocabulary, common:
     return sorted(used.union(range(min(common, vocabulary.first_symbol)), symbols))
 
 
-def _that_fit(examples: Sequence[Example], encoded: list[Encoded], limit: int) -> list[Encoded]:
-    fits = [max(len(example.source), len(example.target)) <= limit for example in encoded]
+def _that_fit(examples: Sequence[Example], vocabulary: Vocabulary, limit: int) -> list[Example]:
+    plain = (encode(example, vocabulary, None) for example in examples)
+    fits = [max(len(example.source), len(example.target)) <= limit for example in plain]
     if not all(fits):
         places = [
             f"{example.path}:{example.line}" for example, ok in zip(examples, fits, strict=True) if not ok
@@ -109,4 +108,4 @@ def _that_fit(examples: Sequence[Example], encoded: list[Encoded], limit: int) -
         )
     if not any(fits):
         raise InputError(f"every training example is longer than the model's {limit} tokens")
-    return [example for example, ok in zip(encoded, fits, strict=True) if ok]
+    return [example for example, ok in zip(examples, fits, strict=True) if ok]
