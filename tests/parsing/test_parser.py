@@ -1,8 +1,10 @@
+import gc
 from itertools import count, islice
 
 import numpy as np
 import penman
 import pytest
+import torch
 
 from leakdistill import Parser, read_corpus
 from leakdistill.errors import SettingError
@@ -92,3 +94,13 @@ def test_misuse(parser, trained):
         parser.parse("a", beam=0)
     with pytest.raises(SettingError, match="cannot use the device"):
         Parser.load(trained, device="abacus")
+
+
+def test_the_int8_engine_leaves_pytorch_its_threads(trained):
+    torch.set_num_threads(2)
+    try:
+        Parser.load(trained, device="cpu", threads=1).parse("Hi")
+        gc.collect()
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)

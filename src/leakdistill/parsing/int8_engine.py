@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,12 @@ class Int8Engine:
                 self._load(Path(folder), threads)
 
     def _load(self, folder: Path, threads: int) -> None:
-        self.translator = ctranslate2.Translator(
-            str(folder), compute_type="int8", inter_threads=threads, intra_threads=1, max_queued_batches=-1
-        )
+        options = {"inter_threads": threads, "intra_threads": 1, "max_queued_batches": -1}
+        # Loading sets OpenMP's thread count for the calling thread, and PyTorch would be left with that.
+        with ThreadPoolExecutor(1) as aside:
+            self.translator = aside.submit(
+                ctranslate2.Translator, str(folder), compute_type="int8", **options
+            ).result()
 
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
