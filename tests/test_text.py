@@ -12,6 +12,7 @@ from leakdistill.text import spell, split_words
     [
         ("He didn't go, Tom said.", "He did n't go , Tom said ."),
         ("“It’s late,” she said…", '" It \'s late , " she said ...'),
+        ("Yes—and no -- or not", "Yes - - and no - - or not"),
         ("I can't, I won't, I cannot.", "I can n't , I wo n't , I can not ."),
         ("a red-faced man's B-Raf", "a red - faced man 's B @-@ Raf"),
         ('Dr. Lee ("Al") paid $5.', "Dr . Lee -LRB- `` Al '' -RRB- paid $ 5 ."),

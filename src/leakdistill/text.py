@@ -80,6 +80,7 @@ def plain_forms(words: Sequence[Word]) -> list[str]:
 def spell(words: Sequence[Word]) -> list[str]:
     """Each word as the model reads it, with the space before it if it takes one."""
     forms = plain_forms(words)
+    forms = ["- -" if form.startswith("--") else form for form in forms]  # Some tokenisers split a dash.
     joins = {
         i
         for i in range(1, len(forms) - 1)

@@ -72,7 +72,20 @@ def test_resuming_from_any_cut_loses_and_doubles_nothing(parse, lines, tmp_path,
     assert "record 1 is not for" in parse("Something else.", "-o", out, "--resume", status=2)[1]
     other = "penman" if name == "out.jsonl" else "jsonl"
     assert "format" in parse("-i", lines, "-o", out, "--resume", "--format", other, status=2)[1]
+    parse("-i", lines, "-o", out, "--resume", "--align", status=2)
     assert out.read_bytes() == whole
+
+
+def test_resume_spares_a_file_that_it_did_not_write(parse, lines, tmp_path):
+    out = write(tmp_path / "gold.txt", "# ::id 1\r\n(c / cat)\r\n\r\n")
+    parse("-i", lines, "-o", out, "--resume", status=2)
+    assert out.stat().st_size == 23
+
+
+def test_shards_in_either_format_are_scored_as_one_even_if_one_is_empty(parse, run, few, tmp_path):
+    for k in range(1, 8):
+        parse("-i", few, "-o", tmp_path / f"{k}.{'jsonl' if k % 2 else 'txt'}", "--shard", f"{k}/7")
+    assert "Smatch 100.00 on 6 pairs" in run("score", tmp_path, few)[0]
 
 
 def test_the_output_never_overwrites_the_input(parse, lines, tmp_path):

@@ -24,7 +24,7 @@ def aligned(example):
     [
         "(w / want-01~e.2 :ARG0 (b / boy~e.1) :ARG1 (g / go-02~e.3,4 :ARG0 b :polarity -~e.0))",
         "(w / want-01~2 :ARG0 (b / boy~1) :ARG1 (g / go-02~3,4 :ARG0 b :polarity -~0))",
-        "# ::alignments 2-1 1-1.1 3-1.2 4-1.2 0-1.2.2\n" + GRAPH,
+        "# ::node\t0\twant-01\n# ::alignments 2-1 1-1.1 3-1.2 4-1.2 0-1.2.2\n" + GRAPH,
         "# ::alignments 2-3|0 1-2|0.0 3-5|0.1 0-1|0.1.0 ::annotator Aligner\n" + GRAPH,
         "# ::node\t0\twant-01\t2-3\n# ::node\t0.1\tboy\t1-2\n"
         "# ::node\tg\tgo-02\t3-5\n# ::node\t0.0.0\t-\t0-1\n" + GRAPH,
@@ -61,7 +61,7 @@ def test_ldc_layout_matches_aligned_copies_by_id(tmp_path):
         "# ::id x\n# ::tok start @-@ ups do n't fail .\n(f / fail-01~e.5 :polarity -~e.4 :ARG1 (u / up~e.2))"
     )
     write(copies / "r-alignments-dev.txt", copy)
-    lone, example = read_corpus(amrs)
+    lone, example = read_corpus(tmp_path / "data")
     assert lone.alignment is None
     assert (example.text, aligned(example)) == (
         "Start-ups don't fail.",

@@ -38,7 +38,7 @@ FORMS = {
     "gzip": gzip.compress(CORPUS.encode("utf-8-sig")),
     "tabs": CORPUS.replace("    ", "\t").replace("::snt ", "::snt\t").encode(),
     "header comments": ("# A release (of 3 graphs)\n# ::version 2\n\n" + CORPUS).encode(),
-    "title": ("My corpus (draft)\n\n" + CORPUS).encode(),
+    "title": ("My corpus (train/dev split)\n\n" + CORPUS).encode(),
     "no blank lines": CORPUS.replace("\n\n", "\n").encode(),
     "extra blank lines": CORPUS.replace("\n(c", "\n \n\n(c").replace("\n    :", "\n\n    :").encode(),
     "double spaced": CORPUS.replace("\n(h", "\n  (h").replace("\n", "\n\n").encode(),
@@ -100,6 +100,7 @@ def test_bare_graphs_need_nothing_between_them(tmp_path):
         ("(a / and\n :op1\n :op2 2)", 5, ":op1 has no value"),
         ("(a / and\n\n :op1 (b / big boy))", 6, "unexpected 'boy"),
         ("(a / and\n :op1 (b / boy~e.9))", 5, "token 9"),
+        ("(a / and\n (b / boy))", 5, "unexpected"),
         ("", 3, "no graph"),
         ("".join(f"(a{i} / a :b " for i in range(5000)), 4, f"more than {MAX_DEPTH} deep"),
         ("(a / a" + " :b 1" * (MAX_RELATIONS + 1) + ")", 4, "relations"),
@@ -117,6 +118,18 @@ def test_a_broken_graph_is_placed_and_spares_its_neighbours(tmp_path, graph, lin
     with pytest.raises(InputError, match=rf"a\.txt:{line}: .*{cause}"):
         read_corpus(path)
     assert len(read_corpus(path, skip_bad=True)) == 2
+
+
+@pytest.mark.parametrize("failure", ["(s / see-01 :ARG0", "None", "(s / see-01"])
+def test_one_graph_a_line_keeps_a_failed_line_in_its_place(tmp_path, failure):
+    entries = read_entries(write(tmp_path / "a", f"(a / ant)\n{failure}\n(c / cat)\n"))
+    assert [type(entry) for entry in entries] == [Example, Broken, Example]
+
+
+def test_metadata_at_the_end_of_a_graph(tmp_path):
+    text = "# ::id a\n(a / ant)# ::id b\n(b / bee)\n# ::note x\n\n# ::id c\n(c / cat)"
+    found = [example.metadata for example in read_corpus(write(tmp_path / "a", text))]
+    assert found == [{"id": "a"}, {"id": "b", "note": "x"}, {"id": "c"}]
 
 
 def test_the_deepest_graph_allowed_can_be_used(tmp_path):

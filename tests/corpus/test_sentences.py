@@ -36,3 +36,10 @@ def test_running_text_keeps_its_offsets(tmp_path, repeats):
     sentences = list(read_sentences(write(tmp_path / "a", text), split=True))
     assert [s.text for s in sentences] == ["A title", *["Dr. Zoë 🎉 left at\nnoon.", "Did she?"] * repeats]
     assert all(text[slice(*s.offsets)] == s.text for s in sentences)
+
+
+def test_a_json_array_is_refused_and_a_late_corpus_line_gets_a_warning(tmp_path, caplog):
+    with pytest.raises(InputError, match="one on each line"):
+        list(read_sentences(write(tmp_path / "a", '[\n{"text": "a"}\n]')))
+    assert len(list(read_sentences(write(tmp_path / "a", "Title\n" * 5 + "# ::snt Hi")))) == 6
+    assert "a:6: read as a sentence" in caplog.text

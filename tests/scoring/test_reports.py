@@ -27,6 +27,7 @@ def corpus(path, *entries):
         (["b bee", "a ant"], ["a ant", "b bee"]),
         (["1 ant", "2 bee"], ["b ant", "a bee"]),
         (["1 ant", "2 bee"], ["2 ant", "1 bee"]),
+        (["1 ant", "2 bee"], ["2 bee", "1 ant"]),
         (["2 bee", "1 ant"], ["1 ant", "2 bee"]),
         (["1 ant", "3 cat", "2 bee"], ["a ant", "b bee", "c cat"]),
         (["- Ant", "- bee"], ["a ant", "b bee"]),

@@ -19,6 +19,8 @@ def check_output(output: Path | None, inputs: Iterable[str]) -> None:
     if output.is_dir() or not output.parent.is_dir():
         cause = "this is a folder" if output.is_dir() else f"there is no folder {output.parent}"
         raise InputError(f"{cause}. Give the path of a file to write", str(output))
+    if output.suffix == ".gz":
+        raise InputError("output is not compressed. Leave out -o, and pipe it to gzip", str(output))
     for name in inputs if output.is_file() else ():
         if os.path.samestat(
             output.stat(), os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()

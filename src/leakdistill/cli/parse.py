@@ -68,7 +68,7 @@ def parse(
     )
 
     if files == [STDIN] and sys.stdin.isatty():
-        log.info("Type a sentence a line. Ctrl-D ends")
+        log.info("Type %s. Ctrl-D ends", "a paragraph, then a blank line" if split else "a sentence a line")
     everything = (
         _given(texts, split)
         if texts
@@ -76,7 +76,8 @@ def parse(
     )
     sentences: Iterator[Sentence] = islice(everything, first, None, step)
     if resume and output and output.is_file():
-        log.info("Resuming after %d records", skip_written(output, sentences, jsonl))
+        written, sentences = skip_written(output, sentences, jsonl, align)
+        log.info("Resuming after %d records", written)
     batches = windows(sentences, WINDOW, live=not all(Path(file).is_file() for file in files))
     head = list(islice(batches, 1))  # An unreadable input then fails before an old output is lost.
 

@@ -1,45 +1,58 @@
 """Going on with an interrupted `parse`. The output file is the only record of how far it got."""
 
-import json
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
+from leakdistill.cli.output import json_line
 from leakdistill.corpus.sentences import Sentence
 from leakdistill.corpus.writer import format_entry
 from leakdistill.errors import InputError
 
 
-def skip_written(output: Path, sentences: Iterator[Sentence], jsonl: bool) -> int:
-    """Pass over the sentences that have a whole record, cut off a half-written one, and return the count."""
-    count = end = lines = 0
-    record: list[bytes] = []
+def skip_written(
+    output: Path, sentences: Iterator[Sentence], jsonl: bool, align: bool
+) -> tuple[int, Iterator[Sentence]]:
+    """Count the whole records, and cut off a half-written one. Returns the count and the sentences left."""
+    count = end = 0
+    line = 1
+    for record, whole in _records(output, jsonl):
+        sentence = next(sentences, None)
+        if sentence is None or not _is_for(record, whole, sentence, jsonl, align):
+            raise InputError(
+                f"record {count + 1} is not for the input's sentence at that place, or not in this format. "
+                "Resume with the same input and options, or leave out --resume to start again",
+                str(output),
+                line,
+            )
+        if not whole:
+            os.truncate(output, end)
+            return count, chain([sentence], sentences)
+        count, end, line = count + 1, end + len(record), line + record.count(b"\n")
+    return count, sentences
 
-    def mismatch(what: str) -> InputError:
-        remedy = "Resume with the same input and options, or leave out --resume to start again"
-        return InputError(f"record {count + 1} {what}. {remedy}", str(output), lines - len(record) + 1)
 
+def _records(output: Path, jsonl: bool) -> Iterator[tuple[bytes, bool]]:
+    lines: list[bytes] = []
     with output.open("rb") as file:
         for line in file:
-            lines += 1
-            record.append(line)
-            if not record[0].startswith(b'{"id": '[: len(line)] if jsonl else b"# ::"[: len(record[0])]):
-                raise mismatch(f"is not in the {'jsonl' if jsonl else 'penman'} format")
+            lines.append(line)
             if line.endswith(b"\n") if jsonl else line == b"\n":
-                sentence = next(sentences, None)
-                if sentence is None or not _is_for(record, sentence, jsonl):
-                    raise mismatch("is not for the input's sentence at that place")
-                count, end, record = count + 1, end + sum(map(len, record)), []
-    os.truncate(output, end)
-    return count
+                yield b"".join(lines), True
+                lines = []
+    if lines:
+        yield b"".join(lines), False
 
 
-def _is_for(record: list[bytes], sentence: Sentence, jsonl: bool) -> bool:
-    if not jsonl:
-        header = format_entry({"id": sentence.id, "snt": sentence.text}, "").encode(errors="backslashreplace")
-        return set(header.splitlines(keepends=True)) <= set(record)
-    try:
-        written = json.loads(record[0])
-    except ValueError:
-        return False
-    return (written.get("id"), written.get("text")) == (sentence.id, sentence.text)
+def _is_for(record: bytes, whole: bool, sentence: Sentence, jsonl: bool, align: bool) -> bool:
+    if jsonl:
+        head = json_line({"id": sentence.id, "text": sentence.text}).removesuffix("}\n")
+    else:
+        head = format_entry({"id": sentence.id, "snt": sentence.text}, "").removesuffix("\n\n")
+    expected = head.encode(errors="backslashreplace")
+    parts = [expected] if jsonl else expected.splitlines(keepends=True)
+    if not whole:
+        return record.startswith(parts[0][: len(record)])
+    aligned = (b', "alignment": [' if jsonl else b"\n# ::tok") in record
+    return record.startswith(parts[0]) and all(part in record for part in parts) and aligned == align

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _METADATA = re.compile(r"#+\s*::\w")
 _KEY = re.compile(r"(?<![^\s#])::([\w-]+)(?:\s|$)")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["()]|#.*|[^\s"():][^\s"():]*|:[^\s"():]*')
-_GRAPH_PART = re.compile(r'\(\s*[^\s"()/:]+\s*/|^\s*[:)]|\s:[A-Za-z]')
+_GRAPH_PART = re.compile(r"\(\s*\w+\s+/\s|^[(:)]|\s:[A-Za-z]")
 _TO_END_OF_LINE = ("snt", "tok")  # Their values are the user's text, which may hold `::`.
 _TITLE_LINES = 3
 _ONCE = {"id", "snt", "tok"}  # A second one of these belongs to the next graph.
@@ -75,7 +75,7 @@ class _Scanner:
         self.fields: list[Field] = []  # Waiting for their graph.
         self.paragraph = 0  # The last blank line.
         self.block: Block | None = None  # Held even when closed: what follows may show that it is broken.
-        self.depth = self.relations = 0
+        self.depth = self.relations = self.indent = 0
         self.after_role = False
         self.titles = _TITLE_LINES  # How many more lines may pass for a title.
 
@@ -86,6 +86,7 @@ class _Scanner:
     def feed(self, number: int, line: str) -> None:
         text = line.strip()
         if not text:
+            self._keep_trailing_fields()
             self.paragraph = number
         elif _METADATA.match(text):
             self._metadata(list(_fields(text, number)))
@@ -93,8 +94,15 @@ class _Scanner:
             self._graph_line(number, line)
 
     def finish(self) -> None:
+        self._keep_trailing_fields()
         self._end_block()
         self._end_fields(len(self.fields))
+
+    def _keep_trailing_fields(self) -> None:
+        """Lines such as `::alignments` that end a graph's paragraph are that graph's."""
+        if self.block and self.paragraph < self.block.line + len(self.block.graph):
+            self.block.fields += self.fields
+            self.fields = []
 
     def _metadata(self, fields: list[Field]) -> None:
         keys = _ONCE.intersection(field.key for field in fields)
@@ -129,22 +137,30 @@ class _Scanner:
 
     def _graph_line(self, number: int, line: str) -> None:
         text, block = line.strip(), self.block
-        if self.titles and not _GRAPH_PART.search(text) and not text.startswith("("):
+        if self.titles and not _GRAPH_PART.search(text):
             self.titles -= 1
             log.warning("%s:%d: taken for a title: %.60s", self.path, number, text)
             return
-        if text.startswith("("):
-            # Inside a graph, only a role can come before a node. But a graph may be cut off after one.
-            continues = self.after_role and (line[0] != "(" or self.paragraph < number - 1)
-        else:
-            adjoins = self.paragraph < number - 1 and not self.fields
-            continues = self.depth > 0 or text.startswith((":", ")")) or adjoins
-        if block is None or not continues:
+        if block is None or not self._continues(block, number, line):
             block = self._start_block(number)
+            self.indent = len(line) - len(line.lstrip())
         if block.fault:
             self.after_role = text.split()[-1].startswith(":")
         else:
             self._scan(block, number, line)
+
+    def _continues(self, block: Block, number: int, line: str) -> bool:
+        """Whether a line belongs to the block in hand. In a sound graph, only a role comes before a node."""
+        text = line.strip()
+        adjoins = self.paragraph < number - 1 and not self.fields
+        indented = len(line) - len(line.lstrip()) > self.indent
+        # A graph with a sentence or an id of its own is followed by another's, and not by a bare graph.
+        expected = adjoins and (indented or any(field.key in _ONCE for field in block.fields))
+        if text.startswith("("):
+            if self.after_role:
+                return indented or expected
+            return adjoins and indented and (self.depth > 0 or block.fault is not None)
+        return self.depth > 0 or text.startswith((":", ")")) or expected or (adjoins and ")" in text)
 
     def _scan(self, block: Block, number: int, line: str) -> None:
         start = 0
@@ -153,6 +169,8 @@ class _Scanner:
             if token.startswith("#"):
                 if self.depth:
                     block.fail(f"a comment or an unquoted # inside the graph: {token[:30]!r}", number)
+                elif _METADATA.match(token):  # Two files were joined, and the first had no final newline.
+                    self._metadata(list(_fields(token, number)))
                 break
             if not self.depth and token != "(":
                 closed = (

@@ -41,9 +41,11 @@ def check_range(positions: Iterable[int], tokens: int, line: int | None) -> None
 
 
 def read_comments(amr: Amr, fields: Sequence[Field], tokens: int) -> Markers:
-    """Read `::node` lines or, without them, `::alignments`. JAMR writes both, and may disagree."""
-    if nodes := [field for field in fields if field.key == "node"]:
-        return _read_nodes(amr, nodes, tokens)
+    """Read ISI's paths, or else `::node` lines, or else JAMR's spans, which those lines may contradict."""
+    items = [item for field in fields if field.key == "alignments" for item in field.value.split()]
+    nodes = [field for field in fields if field.key == "node"]
+    if nodes and not any(map(_ISI.fullmatch, items)) and (found := _read_nodes(amr, nodes, tokens)):
+        return found
     markers: Markers = {}
     for field in fields:
         if field.key != "alignments":

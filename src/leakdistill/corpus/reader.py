@@ -4,12 +4,15 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, dropwhile
+from pathlib import Path
 
 from leakdistill.corpus import dialects
-from leakdistill.corpus.amr import Amr, Markers, parse_amr
+from leakdistill.corpus.amr import Amr, Markers, parse_amr, unquote
 from leakdistill.corpus.blocks import Block, read_blocks
 from leakdistill.corpus.example import Example, to_markers, to_spans
 from leakdistill.corpus.lines import STDIN, Paths, display_name, find_files, read_lines
+from leakdistill.corpus.records import JSON_START, record_blocks, single_block
 from leakdistill.corpus.sidecars import LEAMR_SUFFIXES, LeamrFile, aligned_copies, leamr_files
 from leakdistill.corpus.tokens import detokenize, locate_tokens, split_tokens
 from leakdistill.errors import InputError
@@ -53,11 +56,20 @@ def read_corpus(paths: Paths, *, skip_bad: bool = False) -> list[Example]:
 
 def read_entries(paths: Paths, *, alignments: bool = True) -> Iterator[Entry]:
     """Stream every entry, sound or broken. Without `alignments`, faults in those are no concern."""
-    for path in corpus_files(paths):
+    files, empty = corpus_files(paths), []
+    for path in files:
         entries = _read_file(path, alignments)
         if alignments and path != STDIN and (copies := aligned_copies(path)):
             entries = _with_copies(entries, copies)
-        yield from entries
+        if first := next(entries, None):
+            yield from chain([first], entries)
+        else:
+            empty.append(display_name(path))
+    if len(empty) == len(files):
+        cause = "no AMR graphs here. Expected PENMAN notation, such as (s / sleep-01 :ARG0 (i / i))"
+        raise InputError(cause, ", ".join(empty) or None)
+    for name in empty:
+        log.warning("%s: no AMR graphs in this file", name)
 
 
 def read_pairs(paths: Paths, *, alignments: bool) -> tuple[list[Example], list[InputError]]:
@@ -75,15 +87,19 @@ def read_pairs(paths: Paths, *, alignments: bool) -> tuple[list[Example], list[I
 
 def entry_from_text(text: str, name: str) -> Entry:
     """Read a string that should hold one graph. `name` stands for a file's in errors."""
-    blocks = list(read_blocks(enumerate(re.split(r"\r\n?|\n", text), 1), name))
-    if len(blocks) != 1:
-        return Broken(InputError(f"expected one graph, and found {len(blocks)}", name), "", None, name, 1)
-    return _entry(blocks[0], {}, alignments=False)
+    return _entry(single_block(text, name), {}, alignments=False)
 
 
 def corpus_files(paths: Paths) -> list[str]:
+    """The files, less those that only hold alignments for others among them."""
     files = find_files(paths)
-    return [file for file in files if not file.endswith(LEAMR_SUFFIXES)] or files
+    copies = {copy for file in files for copy in aligned_copies(file)}
+    kept = [
+        file
+        for file in files
+        if not file.endswith(LEAMR_SUFFIXES) and str(Path(file).absolute()) not in copies
+    ]
+    return kept or files
 
 
 def sentence_of(block: Block) -> str:
@@ -93,13 +109,11 @@ def sentence_of(block: Block) -> str:
 
 def _read_file(path: str, alignments: bool) -> Iterator[Entry]:
     leamr = leamr_files(path) if alignments and path != STDIN else {}
-    empty = True
-    for block in read_blocks(read_lines(path), display_name(path)):
-        empty = False
-        yield _entry(block, leamr, alignments)
-    if empty:
-        cause = "no AMR graphs here. Expected PENMAN notation, such as (s / sleep-01 :ARG0 (i / i))"
-        raise InputError(cause, display_name(path))
+    lines, name = dropwhile(lambda numbered: not numbered[1].strip(), read_lines(path)), display_name(path)
+    if first := next(lines, None):
+        reader = record_blocks if JSON_START.match(first[1]) else read_blocks
+        for block in reader(chain([first], lines), name):
+            yield _entry(block, leamr, alignments)
 
 
 def _entry(block: Block, leamr: dict[str, LeamrFile], alignments: bool) -> Entry:
@@ -186,7 +200,7 @@ def _identities(amr: Amr) -> list[tuple[str, ...]]:
         names[relation] = (
             amr.units[source].variable,
             amr.units[relation].label,
-            value.variable or value.label,
+            value.variable or unquote(value.label),
         )
         if not amr.units[relation + 1].variable:
             names[relation + 1] = (*names[relation], "value")

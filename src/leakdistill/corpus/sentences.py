@@ -1,6 +1,6 @@
 """The input of `parse`: a sentence a line, JSON Lines, an AMR corpus, or running text."""
 
-import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
@@ -10,7 +10,10 @@ from typing import Literal, NamedTuple
 from leakdistill.corpus.blocks import read_blocks
 from leakdistill.corpus.lines import MAX_LINE, Lines, Paths, display_name, read_lines
 from leakdistill.corpus.reader import NO_SENTENCE, corpus_files, sentence_of
+from leakdistill.corpus.records import JSON_START, read_records
 from leakdistill.errors import InputError
+
+log = logging.getLogger(__name__)
 
 InputFormat = Literal["auto", "text", "jsonl", "amr"]
 
@@ -66,6 +69,7 @@ def _read_file(path: str, input_format: InputFormat, split: bool, keep_blank: bo
     lines, name = read_lines(path), display_name(path)
     if input_format == "auto":
         input_format, lines = _detect(lines, patient=Path(path).is_file())
+        lines = _plain_lines(lines, name) if input_format == "text" else lines
     if input_format == "text" and split:
         yield from _running_text(lines, name)
     elif input_format == "text":
@@ -84,7 +88,7 @@ def _detect(lines: Lines, patient: bool) -> tuple[InputFormat, Lines]:
         seen.append((number, line))
         if _CORPUS_LINE.match(line) or (not plain and _GRAPH_LINE.match(line)):
             found = "amr"
-        elif not plain and re.match(r'\s*\{\s*"', line):
+        elif not plain and JSON_START.match(line):
             found = "jsonl"
         plain += bool(line.strip()) and not re.match(r"\s*#", line)
         if found != "text" or plain > (3 if patient else 0) or len(seen) > _LOOK_AHEAD:
@@ -112,23 +116,18 @@ def _running_text(lines: Lines, name: str) -> Iterator[Sentence]:
     yield from split_sentences(Sentence("", pending), offset)
 
 
-def _json_lines(lines: Lines, name: str) -> Iterator[Sentence]:
+def _plain_lines(lines: Lines, name: str) -> Lines:
+    """Pass lines on, with a warning if they turn out to be a corpus after all."""
+    warned = False
     for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = f"not valid JSON ({error}). For plain text, add --input-format text"
-            raise InputError(cause, name, number) from error
-        if not isinstance(record, dict) or not isinstance(record.get("text"), str):
-            raise InputError(
-                'expected an object with a string "text", such as {"text": "Hello."}', name, number
-            )
-        identifier = record.get("id")
-        if not isinstance(identifier, str | int | float | None):
-            raise InputError('"id" must be a string or a number', name, number)
-        yield Sentence("" if identifier is None else str(identifier), record["text"])
+        if not warned and _CORPUS_LINE.match(line):
+            log.warning("%s:%d: read as a sentence. For an AMR corpus, add --input-format amr", name, number)
+            warned = True
+        yield number, line
+
+
+def _json_lines(lines: Lines, name: str) -> Iterator[Sentence]:
+    return (Sentence(record["id"], record["text"]) for _, record in read_records(lines, name, "text"))
 
 
 def _corpus(lines: Lines, name: str) -> Iterator[Sentence]:

@@ -20,8 +20,8 @@ class HasExample(Protocol):
     def to_example(self) -> Example: ...
 
 
-Graphs = StrPath | Iterable[Example | HasExample | penman.Graph | str]
-"""A file, folder or glob; or examples, parse results, `penman` graphs or PENMAN strings."""
+Graphs = StrPath | Iterable[Example | HasExample | penman.Graph | str | os.PathLike[str]]
+"""A file, folder or glob; or examples, parse results, `penman` graphs, PENMAN strings or `Path`s."""
 
 
 def collect(graphs: Graphs, name: str) -> list[Entry]:
@@ -35,7 +35,9 @@ def collect(graphs: Graphs, name: str) -> list[Entry]:
     for number, item in enumerate(graphs, 1):
         if isinstance(item, penman.Graph):
             item = penman.encode(item, model=amr_model)
-        if isinstance(item, str):
+        if isinstance(item, os.PathLike):
+            entries += read_entries(item, alignments=False)
+        elif isinstance(item, str):
             entries.append(entry_from_text(item, f"{name} graph {number}"))
         else:
             entries.append(item if isinstance(item, Example) else item.to_example())
@@ -61,6 +63,10 @@ def in_gold_order(predicted: Sequence[Entry], gold: Sequence[Example]) -> list[E
     running = [str(n) for n in range(1, len(ours) + 1)]
     if ours != running and set(ours) == set(running) != set(theirs):  # Joined shards of plain text.
         predicted, ours = sorted(predicted, key=lambda entry: int(entry.id or 0)), list(running)
+    if ours == running != theirs and set(theirs) == set(running):
+        # These numbers may be parse's or the corpus's own. Only the sentences can show that they are parse's.
+        in_order = all(a.text and _letters(a) == _letters(b) for a, b in zip(predicted, gold, strict=False))
+        return _by_position(predicted, gold, compare_ids=False) if in_order else _by_id(predicted, gold)
     if ours in (running, theirs) or not (all(ours) and all(theirs)):
         return _by_position(predicted, gold, compare_ids=_has_own_ids(ours) and _has_own_ids(theirs))
     if not _has_own_ids(theirs) and set(ours) != set(theirs):
@@ -112,10 +118,7 @@ def _check_sentences(ours: Entry, theirs: Example, counts: str, same_id: bool) -
     """Tokenisation, case and punctuation may differ. With the same id, so may a corrected word or two."""
     if not ours.text or not theirs.text or ours.text == theirs.text:
         return
-    a, b = (
-        "".join(char for char in "".join(plain_forms(split_words(entry.text))).lower() if char.isalnum())
-        for entry in (ours, theirs)
-    )
+    a, b = _letters(ours), _letters(theirs)
     if a != b and not (same_id and SequenceMatcher(None, a[:1000], b[:1000], autojunk=False).ratio() > 0.8):
         raise _error(
             ours,
@@ -123,11 +126,17 @@ def _check_sentences(ours: Entry, theirs: Example, counts: str, same_id: bool) -
         )
 
 
+def _letters(entry: Entry) -> str:
+    return "".join(char for char in "".join(plain_forms(split_words(entry.text))).lower() if char.isalnum())
+
+
 def _counts(predicted: Sequence[Entry], gold: Sequence[Example]) -> str:
-    sizes = f" There are {len(predicted)} predictions and {len(gold)} gold graphs." * (
-        len(predicted) != len(gold)
-    )
-    return sizes + " Check that the files belong together"
+    advice = " Check that the files belong together"
+    if len(predicted) == len(gold):
+        return advice
+    if broken := next((entry for entry in predicted if isinstance(entry, Broken)), None):
+        advice += f", and mend {broken.error}"
+    return f" There are {len(predicted)} predictions and {len(gold)} gold graphs.{advice}"
 
 
 def _place(entry: Entry) -> str:
