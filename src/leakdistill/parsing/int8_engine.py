@@ -20,7 +20,7 @@ _BATCH_TOKENS = 2048  # Source tokens times the beam.
 
 class Int8Engine:
     def __init__(self, model: Model, threads: int) -> None:
-        self.max_tokens = model.max_tokens
+        self.max_tokens, self.threads = model.max_tokens, threads
         layer = attention_layers(model.config["decoder_layers"])[-1]
         if model.weights_file:
             self._load(cached_int8(model, model.weights_file, layer), threads)
@@ -39,7 +39,9 @@ class Int8Engine:
 
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
-        for limit, batch in plan_batches(sources, self.max_tokens, _BATCH_TOKENS // beam):
+        # Each thread takes whole batches, so there must be enough to go round.
+        budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.threads)
+        for limit, batch in plan_batches(sources, self.max_tokens, budget):
             results = self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
                 beam_size=beam,
