@@ -49,6 +49,6 @@ def plan_batches(sources: Sequence[list[int]], max_tokens: int, budget: int) -> 
     return batches
 
 
-def attention_layers(decoder_layers: int) -> range:
-    """The decoder layers whose cross-attention aligns best."""
-    return range(max(1, decoder_layers // 3))
+def attention_layer(decoder_layers: int) -> int:
+    """The decoder layer whose cross-attention aligns best: the last of the first third."""
+    return max(1, decoder_layers // 3) - 1

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from leakdistill.models import Model
 from leakdistill.models.int8 import cached_int8, write_int8
-from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layers, plan_batches
+from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = 2048  # Source tokens times the beam.
 
@@ -21,7 +21,7 @@ _BATCH_TOKENS = 2048  # Source tokens times the beam.
 class Int8Engine:
     def __init__(self, model: Model, threads: int) -> None:
         self.max_tokens, self.threads = model.max_tokens, threads
-        layer = attention_layers(model.config["decoder_layers"])[-1]
+        layer = attention_layer(model.config["decoder_layers"])
         if model.weights_file:
             self._load(cached_int8(model, model.weights_file, layer), threads)
         else:

@@ -12,7 +12,7 @@ from transformers import BartConfig, BartForConditionalGeneration, GenerationCon
 from leakdistill.errors import SettingError
 from leakdistill.models import Model
 from leakdistill.models.export import bart_config, bart_weights, token_ids
-from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layers, plan_batches
+from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = {"cpu": 1024, "other": 8192}  # Source tokens times the beam.
 
@@ -75,10 +75,8 @@ class TorchEngine:
     def attention(
         self, sources: Sequence[list[int]], targets: Sequence[list[int]]
     ) -> list[NDArray[np.float32]]:
-        layers = attention_layers(self.bart.config.decoder_layers)
-        return [
-            self.layer_attention(*pair)[layers].sum(axis=0) for pair in zip(sources, targets, strict=True)
-        ]
+        layer = attention_layer(self.bart.config.decoder_layers)
+        return [self.layer_attention(*pair)[layer] for pair in zip(sources, targets, strict=True)]
 
     @torch.inference_mode()
     def layer_attention(self, source: list[int], target: list[int]) -> NDArray[np.float32]:
