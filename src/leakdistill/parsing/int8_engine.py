@@ -20,7 +20,8 @@ _BATCH_TOKENS = 2048  # Source tokens times the beam.
 
 class Int8Engine:
     def __init__(self, model: Model, threads: int) -> None:
-        self.max_tokens, self.threads = model.max_tokens, threads
+        # Workers of two threads answer a lone sentence sooner, and hold fewer batches at once.
+        self.max_tokens, self.workers = model.max_tokens, threads // 2 if threads % 2 == 0 else threads
         layer = attention_layer(model.config["decoder_layers"])
         if model.weights_file:
             self._load(cached_int8(model, model.weights_file, layer), threads)
@@ -30,7 +31,11 @@ class Int8Engine:
                 self._load(Path(folder), threads)
 
     def _load(self, folder: Path, threads: int) -> None:
-        options = {"inter_threads": threads, "intra_threads": 1, "max_queued_batches": -1}
+        options = {
+            "inter_threads": self.workers,
+            "intra_threads": threads // self.workers,
+            "max_queued_batches": -1,
+        }
         # Loading sets OpenMP's thread count for the calling thread, and PyTorch would be left with that.
         with ThreadPoolExecutor(1) as aside:
             self.translator = aside.submit(
@@ -39,8 +44,8 @@ class Int8Engine:
 
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
-        # Each thread takes whole batches, so there must be enough to go round.
-        budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.threads)
+        # Each worker takes whole batches, so there must be enough to go round.
+        budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.workers)
         for limit, batch in plan_batches(sources, self.max_tokens, budget):
             results = self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
