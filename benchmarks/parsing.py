@@ -17,7 +17,7 @@ BATCH = 16
 
 @torch.inference_mode()
 def generate(bart, model, texts, beam):
-    """Length-sorted batches, as other parsers run them. Beams stop as ours do, and a well-formed one wins."""
+    """Length-sorted batches, as other parsers run them. Beams stop early, and a well-formed one wins."""
     vocabulary = model.vocabulary
     sources = [vocabulary.encode_words(split_words(text)).ids for text in texts]
     order = sorted(range(len(sources)), key=lambda i: len(sources[i]))

@@ -45,7 +45,8 @@ class TorchEngine:
     @torch.inference_mode()
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         found: dict[int, list[Hypothesis]] = {}
-        beams = {"num_return_sequences": beam, "length_penalty": LENGTH_PENALTY, "early_stopping": True}
+        # Stopping early would let a few short, poor graphs end the search before the best one is finished.
+        beams = {"num_return_sequences": beam, "length_penalty": LENGTH_PENALTY, "early_stopping": False}
         for limit, batch in plan_batches(sources, self.model.max_tokens, self.budget // beam):
             options = GenerationConfig(
                 **token_ids(self.model),
