@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def align(
-    paths: Annotated[list[str], Argument(metavar="FILE...", help="AMR corpora, with sentences.")],
+    paths: Annotated[list[str], Argument(metavar="FILE", help="AMR corpora, with sentences.")],
     output: Output = None,
     model: Annotated[
         str | None, Option(metavar="M", help="Use this parser's cross-attention, not the rules.")

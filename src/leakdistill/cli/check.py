@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def check(
-    paths: Annotated[list[str], Argument(metavar="FILE...", help="AMR corpora.")],
+    paths: Annotated[list[str], Argument(metavar="FILE", help="AMR corpora.")],
     model: Annotated[str | None, Option(metavar="M", help="Count tokens in this model's vocabulary.")] = None,
     roundtrip: Annotated[
         Path | None, Option(metavar="FILE", help="Write each graph as it comes back from token ids.")

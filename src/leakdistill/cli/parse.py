@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def parse(
-    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to parse.")] = None,
+    texts: Annotated[list[str] | None, Argument(metavar="TEXT", help="Sentences to parse.")] = None,
     inputs: Annotated[
         list[str] | None,
         Option("--input", "-i", metavar="FILE", help="A sentence a line, JSON Lines or an AMR corpus."),
