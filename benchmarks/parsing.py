@@ -8,8 +8,8 @@ from transformers import GenerationConfig
 from leakdistill import Parser, read_corpus, score
 from leakdistill.linearization import delinearize
 from leakdistill.models.export import token_ids
+from leakdistill.network.loading import build_bart
 from leakdistill.parsing.engine import LENGTH_PENALTY, output_limit
-from leakdistill.parsing.torch_engine import build_bart
 from leakdistill.text import split_words
 
 BATCH = 16

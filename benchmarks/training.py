@@ -13,6 +13,7 @@ from common import arguments, describe_machine, timed
 
 from leakdistill import read_corpus
 from leakdistill.network.batch import collate
+from leakdistill.training.origin import Origin
 from leakdistill.training.recipe import load_recipe
 from leakdistill.training.setup import make_accelerator, prepare
 
@@ -76,7 +77,7 @@ def main():
     describe_machine()
     recipe = load_recipe("leakdistill-small")
     examples = read_corpus(options.corpora / "little-prince" / "train.txt")
-    trainer, network, _ = prepare(recipe, examples, make_accelerator(recipe))
+    trainer, network, _ = prepare(Origin(recipe), examples, make_accelerator(recipe))
     device = trainer.accelerator.device
     matrix = torch.randn(2048, 2048, device=device)
     trainer.update(0)

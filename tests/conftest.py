@@ -98,6 +98,26 @@ def parser(trained):
     return Parser.load(trained, beam=2, device="cpu", threads=1)
 
 
+@pytest.fixture(scope="session")
+def leakage(tmp_path_factory, tiny, few):
+    """The folder of a leakage model that has overfitted `few`."""
+    settings = tiny | {"steps": 200, "learning_rate": 1e-2, "batch_tokens": 200, "dropout": 0}
+    settings |= {"adapter_learning_rate": 3e-3}
+    out = tmp_path_factory.mktemp("leakage") / "run"
+    return train("leakage-small", train=few, dev=few, out=out, settings=settings).folder
+
+
+@pytest.fixture
+def go(tiny, few, tmp_path):
+    """Train the tiny model."""
+
+    def begin(out="run", recipe="leakdistill-small", data=SAMPLE, silver=None, start=None, **settings):
+        paths = {"train": data, "dev": few, "out": tmp_path / out, "silver": silver, "start": start}
+        return train(recipe, **paths, settings=tiny | settings)
+
+    return begin
+
+
 @pytest.fixture
 def run(capsys):
     """Run the command in this process. Returns its standard output and standard error."""

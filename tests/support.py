@@ -68,3 +68,13 @@ WITHOUT_PYTORCH = [
     "-c",
     "import sys; sys.modules.update(torch=None, transformers=None); from leakdistill.cli import main; main()",
 ]
+
+
+def metrics(folder):
+    """A run's record of each update."""
+    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return [line for line in lines if "loss" in line]
+
+
+def losses(folder):
+    return [(line["step"], line["loss"]) for line in metrics(folder)]

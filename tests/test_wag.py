@@ -45,3 +45,16 @@ def test_contracted_wag_of_the_worked_example():
 def test_merging_and_extra_nodes(graph, kind, extras, edges):
     wag = build_wag(*parse_amr(graph), 3, kind)
     assert (len(wag.extras), wag.edges) == (extras, edges)
+
+
+def test_directed_edges_run_down_the_graph_and_along_the_sentence():
+    graph, _ = parse_amr("(s / sleep-01 :ARG0 (b / boy))")
+    wag = build_wag(graph, {0: [1], 2: [0]}, 3, directed=True)
+    assert wag.edges == ((0, 1), (1, 2), (1, 3), (3, 0))
+    # Each node has one edge in and its own, so every weight is 1 / sqrt(2 · 2).
+    assert wag.adjacency().tolist() == [
+        [0.5, 0, 0, 0.5],
+        [0.5, 0.5, 0, 0],
+        [0, 0.5, 0.5, 0],
+        [0, 0.5, 0, 0.5],
+    ]

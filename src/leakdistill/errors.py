@@ -1,6 +1,6 @@
 """Our exceptions. Each message is written for the user: the place, the cause and the remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -40,15 +40,30 @@ class MissingExtraError(LeakDistillError):
     """A feature needs packages that a plain install leaves out."""
 
 
+_EXTRAS = {
+    "torch": "train", "transformers": "train", "accelerate": "train",
+    "fastapi": "serve", "starlette": "serve", "uvicorn": "serve",
+}  # fmt: skip
+
+
 @contextmanager
-def needs_pytorch(feature: str) -> Iterator[None]:
-    """Turn a failed import of the `train` extra into advice."""
+def needs_extra(feature: str) -> Iterator[None]:
+    """Turn a failed import of an extra's package into advice."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in {"torch", "transformers", "accelerate"}:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
         raise MissingExtraError(
             f"{feature} needs {error.name}, which is not installed. "
-            "In the leakdistill checkout, run: pip install '.[train]'"
+            f"In the leakdistill checkout, run: pip install '.[{extra}]'"
         ) from error
+
+
+def first_few(items: Sequence[object], separator: str = ", ") -> str:
+    """List up to ten items in a message.
+
+    >>> first_few(range(12))
+    '0, 1, 2, 3, 4, 5, 6, 7, 8, 9, ...'
+    """
+    return separator.join([*map(str, items[:10]), *["..."] * (len(items) > 10)])

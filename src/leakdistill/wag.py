@@ -11,16 +11,20 @@ put on the first subword of its first word, and its other subwords hang from tha
 
 In the Full WAG an unaligned unit, such as `:location` here, is an extra node. In the Contracted WAG it
 merges into its closest aligned parent, which puts `Here` next to `country`.
+
+The paper's authors ran a directed variant: edges go from parent to child, and from each token to the next.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leakdistill.corpus import Amr, Kind
+from leakdistill.corpus import Alignment, Amr, Kind
+from leakdistill.text import Word, words_in
 
 WagKind = Literal["full", "contracted"]
 
@@ -31,22 +35,31 @@ class Wag:
 
     tokens: int
     extras: tuple[int, ...]  # The unit that each extra node stands for.
-    edges: tuple[tuple[int, int], ...]  # Undirected, without self-loops, the lower node first.
+    edges: tuple[tuple[int, int], ...]  # Without self-loops. If undirected, the lower node comes first.
+    directed: bool = False
 
     def __len__(self) -> int:
         return self.tokens + len(self.extras)
 
     def adjacency(self) -> NDArray[np.float32]:
-        """Â[v][u] = 1 / sqrt(d_u · d_v) for neighbours, where every node is its own neighbour."""
+        """Â[v][u] = 1 / sqrt(d_u · d_v) for an edge from u to v. `d` counts the edges in, and a self-loop."""
         links = np.eye(len(self), dtype=np.float32)
         for u, v in self.edges:
-            links[u, v] = links[v, u] = 1
+            links[v, u] = 1
+        if not self.directed:
+            links = np.maximum(links, links.T)
         degrees = links.sum(axis=1)
         normalized: NDArray[np.float32] = links / np.sqrt(np.outer(degrees, degrees))
         return normalized
 
 
-def build_wag(amr: Amr, subwords: Mapping[int, Sequence[int]], tokens: int, kind: WagKind = "full") -> Wag:
+def build_wag(
+    amr: Amr,
+    subwords: Mapping[int, Sequence[int]],
+    tokens: int,
+    kind: WagKind = "full",
+    directed: bool = False,
+) -> Wag:
     """Redraw a graph on `tokens` tokens, given the positions of each aligned unit's subwords."""
     units = [i for i, unit in enumerate(amr.units) if unit.kind is not Kind.REFERENCE]
     nodes = {unit: subwords[unit][0] for unit in units if subwords.get(unit)}
@@ -60,9 +73,20 @@ def build_wag(amr: Amr, subwords: Mapping[int, Sequence[int]], tokens: int, kind
     if nodes:
         for source, relation, target in amr.edges():
             links += [(nodes[source], nodes[relation]), (nodes[relation], nodes[target])]
-    return Wag(
-        tokens, extras, tuple(sorted({(min(link), max(link)) for link in links if link[0] != link[1]}))
-    )
+    if directed:
+        links += pairwise(range(tokens))
+    edges = {(u, v) if directed or u < v else (v, u) for u, v in links if u != v}
+    return Wag(tokens, extras, tuple(sorted(edges)), directed)
+
+
+def aligned_tokens(
+    alignment: Alignment | None, words: Sequence[Word], positions: Sequence[range]
+) -> dict[int, list[int]]:
+    """The tokens of each aligned unit, given those of each word."""
+    return {
+        unit: [position for word in words_in(spans, words) for position in positions[word]]
+        for unit, spans in (alignment or {}).items()
+    }
 
 
 def _contract(amr: Amr, units: list[int], nodes: dict[int, int]) -> None:

@@ -10,19 +10,23 @@ from leakdistill.hub import read_json, sha256
 from leakdistill.models import Lora, Manifest, Model
 from leakdistill.network.adapters import Adapter
 from leakdistill.network.batch import Batch, collate, encode
+from leakdistill.network.loading import build_bart, load_bart
 from leakdistill.network.lora import add_lora
 from leakdistill.network.network import Network
-from leakdistill.parsing.torch_engine import build_bart
 from leakdistill.training.objectives import Baseline, LeakDistill
-from leakdistill.training.recipe import Recipe
-from leakdistill.training.setup import load_bart, softmax_columns
+from leakdistill.training.setup import softmax_columns
 from tests.support import write
 
 
 def make_network(base, vocabulary, columns=None, lora=True):
     """With every trained weight moved off its start, where adapters and LoRA do nothing."""
     torch.manual_seed(0)
-    network = Network(load_bart(Recipe(base=str(base))), vocabulary, adapters=True, columns=columns)
+    network = Network(
+        load_bart(str(base), read_json(base / "config.json"), dropout=0.1),
+        vocabulary,
+        adapters=True,
+        columns=columns,
+    )
     if lora:
         add_lora(network.bart, 4, 2.0)
     for weight in network.trained().values():
@@ -57,7 +61,7 @@ def test_adapter_against_plain_arithmetic():
 def test_losses_against_plain_arithmetic():
     q, p = torch.tensor([[0.5, 0.5], [0.2, 0.8]]).log(), torch.tensor([[0.9, 0.1], [0.4, 0.6]]).log()
     q.requires_grad = p.requires_grad = True
-    batch = Batch(None, None, None, None, torch.tensor([0, 1]), wag="the graph")
+    batch = Batch(None, None, None, None, None, torch.tensor([0, 1]), wag="the graph")
 
     def network(batch, wag=None):
         return q if wag is None else p
@@ -91,7 +95,12 @@ def test_with_the_adapters_off_it_is_plain_bart(base, vocabulary, encoded, lora)
     )
     manifest = Manifest(objective="leakdistill", lora=update, symbols=vocabulary.symbols)
     bart = build_bart(
-        Model(manifest, read_json(base / "config.json"), vocabulary, lambda: network.snapshot()[0])
+        Model(
+            manifest,
+            read_json(base / "config.json"),
+            vocabulary,
+            lambda: network.snapshot(n for n in network.trained() if "adapters" not in n),
+        )
     )
     logits = bart(batch.source, batch.source_mask, decoder_input_ids=batch.previous).logits
     torch.testing.assert_close(

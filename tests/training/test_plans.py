@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leakdistill.alignment.lexical import with_alignments
 from leakdistill.corpus import Example
 from leakdistill.errors import SettingError
 from leakdistill.network.batch import Encoded
 from leakdistill.training.batching import masked, plan_updates, share_of
-from leakdistill.training.data import with_alignments
 from leakdistill.training.recipe import Recipe, load_recipe
 from tests.support import amr, write
 
@@ -43,7 +43,7 @@ def test_masking_draws_a_rate_for_each_sentence_and_spares_the_ends():
 
 
 def test_schedules():
-    assert [Recipe().beta(step, 42_000) for step in (0, 10_500, 21_000, 41_999)] == [90, 50, 10, 10]
+    assert [Recipe().beta_at(step, 42_000) for step in (0, 10_500, 21_000, 41_999)] == [90, 50, 10, 10]
     assert [Recipe(warmup=2).rate_factor(step, 10) for step in (0, 1, 2, 6, 9)] == [0.5, 1, 1, 0.5, 0.125]
 
 

@@ -14,12 +14,7 @@ from leakdistill import Parser, read_corpus, score, train
 from leakdistill.errors import InputError, TrainingError
 from leakdistill.training.objectives import LeakDistill
 from leakdistill.training.run_folder import RunFolder
-from tests.support import SAMPLE, write
-
-
-def losses(folder):
-    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
-    return [(line["step"], line["loss"]) for line in lines if "loss" in line]
+from tests.support import SAMPLE, losses, write
 
 
 def command(few, out, settings):
@@ -45,14 +40,6 @@ def wait_for_update(process, out, step):
         assert process.poll() is None
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-@pytest.fixture
-def go(tiny, few, tmp_path):
-    def start(out="run", recipe="leakdistill-small", data=SAMPLE, **settings):
-        return train(recipe, train=data, dev=few, out=tmp_path / out, settings=tiny | settings)
-
-    return start
 
 
 def test_a_tiny_model_overfits_to_smatch_one(parser, few):

@@ -9,7 +9,7 @@
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,6 +42,14 @@ def align_corpus(examples: Iterable[Example]) -> list[Example]:
     drafts = [_Draft(example.text, example.amr) for example in examples]
     statistics = _Statistics(drafts)
     return [replace(e, alignment=draft.finish(statistics)) for e, draft in zip(examples, drafts, strict=True)]
+
+
+def with_alignments(
+    examples: Sequence[Example], aligner: Callable[[list[Example]], Iterable[Example]] = align_corpus
+) -> list[Example]:
+    """Keep the corpus's own alignments, and make those that it lacks."""
+    made = iter(aligner([example for example in examples if not example.alignment]))
+    return [example if example.alignment else next(made) for example in examples]
 
 
 def align_graph(text: str, amr: Amr) -> Alignment:

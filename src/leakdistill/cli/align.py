@@ -1,6 +1,7 @@
 """`leakdistill align`"""
 
 import logging
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,23 +26,22 @@ def align(
     engine: Engine = "auto",
 ) -> None:
     """Mark the words that each node and relation stands for."""
-    from leakdistill.alignment.lexical import align_corpus
+    from leakdistill.alignment.lexical import with_alignments
 
     files = corpus_files(paths)
     check_output(output, files)
     examples, faults = read_pairs(files, alignments=keep)
     if faults:
         raise faults[0]
-    bare = [example for example in examples if not example.alignment]
     if model is None:
-        made = iter(align_corpus(bare))
+        aligned = with_alignments(examples)
     else:
         from leakdistill.parsing import Parser
         from leakdistill.parsing.forced import align_with_model
 
-        made = align_with_model(Parser.load(model, device=device, threads=threads, engine=engine), bare)
+        parser = Parser.load(model, device=device, threads=threads, engine=engine)
+        aligned = with_alignments(examples, partial(align_with_model, parser))
     with quiet_when_unread():
-        write_all(
-            output, (format_example(example if example.alignment else next(made)) for example in examples)
-        )
-    log.info("Aligned %d graphs%s", len(bare), f", and kept {len(examples) - len(bare)} alignments" * keep)
+        write_all(output, map(format_example, aligned))
+    kept = sum(bool(example.alignment) for example in examples)
+    log.info("Aligned %d graphs%s", len(examples) - kept, f", and kept {kept} alignments" * keep)

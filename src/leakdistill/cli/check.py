@@ -12,7 +12,7 @@ from leakdistill.cli.options import Json
 from leakdistill.cli.output import check_output, write_all
 from leakdistill.cli.tables import print_table
 from leakdistill.corpus.reader import corpus_files
-from leakdistill.errors import InputError, ModelError
+from leakdistill.errors import InputError, ModelError, first_few
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def check(
             print_table(["Alignment", "Aligned", "Of", "Coverage"], shares)
         for title, places in (("Too long to train on", too_long), ("No sentence to train on", unworded)):
             if places:
-                print(f"{title}: {len(places)} ({', '.join(places[:10])}{', ...' * (len(places) > 10)})")
+                print(f"{title}: {len(places)} ({first_few(places)})")
         for fault in findings.faults:
             print(fault)
     if findings.faults:

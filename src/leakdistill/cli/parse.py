@@ -17,9 +17,16 @@ from leakdistill.cli.output import check_output, json_line, quiet_when_unread
 from leakdistill.cli.resume import skip_written
 from leakdistill.cli.windows import windows
 from leakdistill.corpus.lines import STDIN
-from leakdistill.corpus.reader import corpus_files
-from leakdistill.corpus.sentences import InputFormat, Sentence, numbered, read_sentences, split_record
-from leakdistill.errors import SettingError
+from leakdistill.corpus.reader import corpus_files, read_pairs
+from leakdistill.corpus.sentences import (
+    InputFormat,
+    Sentence,
+    numbered,
+    read_sentences,
+    split_record,
+    with_gold,
+)
+from leakdistill.errors import SettingError, needs_extra
 from leakdistill.files import naming, open_output
 
 log = logging.getLogger(__name__)
@@ -42,6 +49,9 @@ def parse(
     split: Annotated[bool, Option("--split", help="Cut running text into sentences, with offsets.")] = False,
     keep_blank: Annotated[bool, Option("--keep-blank", help="Give blank lines a record too.")] = False,
     align: Annotated[bool, Option("--align", help="Say which words each node came from.")] = False,
+    leak: Annotated[
+        bool, Option("--leak", help="Show the model a corpus's gold graphs, through its adapters.")
+    ] = False,
     resume: Annotated[bool, Option("--resume", help="Go on where the file of -o ends.")] = False,
     device: Device = "auto",
     threads: Threads = None,
@@ -57,26 +67,35 @@ def parse(
         raise SettingError("--resume needs the file to go on with: add -o FILE")
     if split and keep_blank:
         raise SettingError("--split does not keep to lines, so it cannot go with --keep-blank. Leave one out")
+    if leak and (texts or split or input_format == "text"):
+        raise SettingError(
+            "--leak needs sentences with their gold graphs: give an AMR corpus with -i, unsplit"
+        )
     first, step = _shard(shard)
     files = [] if texts else corpus_files(inputs or STDIN)
     check_output(output, files)
     jsonl = output_format == "jsonl" or (
         not output_format and output is not None and output.suffix == ".jsonl"
     )
-    parser = Parser.load(
+    kind: type[Parser] = Parser
+    if leak:
+        everything = _gold(files)
+        with needs_extra("--leak"):
+            from leakdistill.inspection.leaked import LeakedParser
+        kind = LeakedParser
+    elif texts:
+        everything = _given(texts, split)
+    else:
+        everything = read_sentences(files, input_format, split=split, keep_blank=keep_blank)
+    parser = kind.load(
         model, beam=DEFAULT_BEAM if beam is None else beam, device=device, threads=threads, engine=engine
     )
 
     if files == [STDIN] and sys.stdin.isatty():
         log.info("Type %s. Ctrl-D ends", "a paragraph, then a blank line" if split else "a sentence a line")
-    everything = (
-        _given(texts, split)
-        if texts
-        else read_sentences(files, input_format, split=split, keep_blank=keep_blank)
-    )
     sentences: Iterator[Sentence] = islice(everything, first, None, step)
     if resume and output and output.is_file():
-        written, sentences = skip_written(output, sentences, jsonl, align)
+        written, sentences = skip_written(output, sentences, jsonl, align, leak)
         log.info("Resuming after %d records", written)
     batches = windows(sentences, WINDOW, live=not all(Path(file).is_file() for file in files))
     head = list(islice(batches, 1))  # An unreadable input then fails before an old output is lost.
@@ -104,6 +123,15 @@ def _given(texts: list[str], split: bool) -> Iterator[Sentence]:
             log.warning("%s is parsed as a sentence. To read the file, put -i before it", text)
     records = [Sentence("", text) for text in texts]
     return numbered(chain.from_iterable(map(split_record, records)) if split else records)
+
+
+def _gold(files: list[str]) -> Iterator[Sentence]:
+    from leakdistill.alignment.lexical import with_alignments
+
+    examples, faults = read_pairs(files, alignments=True)
+    if faults:
+        raise faults[0]
+    return with_gold(with_alignments(examples))
 
 
 def _shard(shard: str) -> tuple[int, int]:

@@ -12,14 +12,14 @@ from leakdistill.errors import InputError
 
 
 def skip_written(
-    output: Path, sentences: Iterator[Sentence], jsonl: bool, align: bool
+    output: Path, sentences: Iterator[Sentence], jsonl: bool, align: bool, leak: bool
 ) -> tuple[int, Iterator[Sentence]]:
     """Count the whole records, and cut off a half-written one. Returns the count and the sentences left."""
     count = end = 0
     line = 1
     for record, whole in _records(output, jsonl):
         sentence = next(sentences, None)
-        if sentence is None or not _is_for(record, whole, sentence, jsonl, align):
+        if sentence is None or not _is_for(record, whole, sentence, jsonl, align, leak):
             raise InputError(
                 f"record {count + 1} is not for the input's sentence at that place, or not in this format. "
                 "Resume with the same input and options, or leave out --resume to start again",
@@ -45,7 +45,7 @@ def _records(output: Path, jsonl: bool) -> Iterator[tuple[bytes, bool]]:
         yield b"".join(lines), False
 
 
-def _is_for(record: bytes, whole: bool, sentence: Sentence, jsonl: bool, align: bool) -> bool:
+def _is_for(record: bytes, whole: bool, sentence: Sentence, jsonl: bool, align: bool, leak: bool) -> bool:
     if jsonl:
         head = json_line({"id": sentence.id, "text": sentence.text}).removesuffix("}\n")
     else:
@@ -55,4 +55,6 @@ def _is_for(record: bytes, whole: bool, sentence: Sentence, jsonl: bool, align: 
     if not whole:
         return record.startswith(parts[0][: len(record)])
     aligned = (b', "alignment": [' if jsonl else b"\n# ::tok") in record
-    return record.startswith(parts[0]) and all(part in record for part in parts) and aligned == align
+    leaked = (b', "leaked": true' if jsonl else b"\n# ::leaked") in record
+    same_options = (aligned, leaked) == (align, leak)
+    return record.startswith(parts[0]) and all(part in record for part in parts) and same_options

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, dropwhile
 from pathlib import Path
@@ -73,9 +73,13 @@ def read_entries(paths: Paths, *, alignments: bool = True) -> Iterator[Entry]:
 
 
 def read_pairs(paths: Paths, *, alignments: bool) -> tuple[list[Example], list[InputError]]:
+    return sort_out(read_entries(paths, alignments=alignments))
+
+
+def sort_out(entries: Iterable[Entry]) -> tuple[list[Example], list[InputError]]:
     """The examples that have both a sentence and a graph, and what is wrong with each of the others."""
     examples, faults = [], []
-    for entry in read_entries(paths, alignments=alignments):
+    for entry in entries:
         if isinstance(entry, Broken):
             faults.append(entry.error)
         elif not split_words(entry.text):

@@ -41,7 +41,7 @@ def single_block(text: str, name: str) -> Block:
 def record_blocks(lines: Lines, name: str) -> Iterator[Block]:
     for number, record in read_records(lines, name, "amr"):
         found = single_block(record["amr"], name)
-        keys = {"id": "id", "text": "snt", "status": "status"}
+        keys = {"id": "id", "text": "snt", "status": "status", "leaked": "leaked"}
         fields = [
             Field(ours, str(record[theirs]), number) for theirs, ours in keys.items() if record.get(theirs)
         ]

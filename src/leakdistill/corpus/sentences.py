@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from leakdistill.corpus.blocks import read_blocks
+from leakdistill.corpus.example import Example
 from leakdistill.corpus.lines import MAX_LINE, Lines, Paths, display_name, read_lines
 from leakdistill.corpus.reader import NO_SENTENCE, corpus_files, sentence_of
 from leakdistill.corpus.records import JSON_START, read_records
@@ -26,6 +27,7 @@ class Sentence(NamedTuple):
     id: str
     text: str
     offsets: tuple[int, int] | None = None  # In the text that it was cut from.
+    gold: Example | None = None  # For leaked decoding alone.
 
 
 def read_sentences(
@@ -41,10 +43,14 @@ def numbered(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         yield sentence if sentence.id else sentence._replace(id=str(number))
 
 
+def with_gold(examples: Iterable[Example]) -> Iterator[Sentence]:
+    return numbered(Sentence(example.id or "", example.text, gold=example) for example in examples)
+
+
 def split_sentences(whole: Sentence, offset: int = 0) -> Iterator[Sentence]:
     """Cut running text into sentences. Those of a text with the id `a` are `a.1`, `a.2` and so on.
 
-    >>> [tuple(sentence) for sentence in split_sentences(Sentence("a", "Dr. Lee left. Why?"))]
+    >>> [sentence[:3] for sentence in split_sentences(Sentence("a", "Dr. Lee left. Why?"))]
     [('a.1', 'Dr. Lee left.', (0, 13)), ('a.2', 'Why?', (14, 18))]
     """
     import sentencex

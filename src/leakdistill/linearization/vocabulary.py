@@ -75,6 +75,10 @@ class Vocabulary:
 
     @classmethod
     def build(cls, tokenizer: Tokenizer, graphs: Iterable[Amr], min_count: int) -> "Vocabulary":
+        pool = [Symbol(sort, str(n)) for sort in (Sort.OPEN, Sort.POINTER) for n in range(POINTERS)]
+        return cls(tokenizer, [*_MARKER_WORDS, *pool]).extended(graphs, min_count)
+
+    def extended(self, graphs: Iterable[Amr], min_count: int) -> "Vocabulary":
         """Add a corpus's roles and senses, and its frequent concepts that are not one subword already."""
         labels = Counter((unit.kind, unit.label) for graph in graphs for unit in graph.units)
         stems = Counter[str]()
@@ -86,14 +90,12 @@ class Vocabulary:
                 stems[without_sense(label)] += count
                 if sense := SENSE.search(label):
                     found.add(Symbol(Sort.SENSE, sense[0]))
-        subwords = cls(tokenizer, []).subwords
         found |= {
             Symbol(Sort.CONCEPT, stem)
             for stem, count in stems.items()
-            if count >= min_count and len(subwords(" " + stem)) > 1
+            if count >= min_count and len(self.subwords(" " + stem)) > 1
         }
-        pool = [Symbol(sort, str(n)) for sort in (Sort.OPEN, Sort.POINTER) for n in range(POINTERS)]
-        return cls(tokenizer, [*_MARKER_WORDS, *pool, *sorted(found)])
+        return Vocabulary(self.tokenizer, [*self.symbols, *sorted(found - self.ids.keys())])
 
     def __len__(self) -> int:
         return self.first_symbol + len(self.symbols)

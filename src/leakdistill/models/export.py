@@ -45,6 +45,7 @@ def bart_weights(model: Model) -> Weights:
 
 def export(model: Model, folder: Path) -> None:
     """Write a folder for `from_pretrained`. Its tokenizer names symbols like `<role::ARG0>`."""
+    model.check_parses()
     if folder.is_file() or any(folder.glob("*")):
         raise InputError("this exists and is not an empty folder. Export to a new one", str(folder))
     weights = bart_weights(model)

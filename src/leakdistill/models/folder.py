@@ -43,12 +43,21 @@ class Model:
     config: Mapping[str, Any]
     vocabulary: Vocabulary
     weights: Callable[[], Weights]  # Reads the trained weights.
+    adapters: Callable[[], Weights] = dict
     weights_file: Path | None = None
 
     @property
     def max_tokens(self) -> int:
         """The most tokens that the encoder can read, or the decoder write."""
         return int(self.config["max_position_embeddings"])
+
+    def check_parses(self) -> None:
+        if self.manifest.objective == "leakage":
+            raise ModelError(
+                "this is a leakage model: it reads the gold graph beside each sentence, so it measures an "
+                "upper bound and cannot parse plain text. Give it a gold corpus with `parse --leak -i FILE`, "
+                "or train a parser from it: `train distill-small --set teacher=DIR`"
+            )
 
 
 def load_model(model: StrPath) -> Model:
@@ -63,15 +72,20 @@ def load_model(model: StrPath) -> Model:
     vocabulary = Vocabulary(read_tokenizer(find_file(name, TOKENIZER)), manifest.symbols)
     weights = find_file(name, WEIGHTS)
     return Model(
-        manifest, read_json(find_file(name, CONFIG)), vocabulary, lambda: read_weights(weights), weights
+        manifest,
+        read_json(find_file(name, CONFIG)),
+        vocabulary,
+        weights=lambda: read_weights(weights),
+        adapters=lambda: read_weights(find_file(name, ADAPTERS)) if manifest.wag else {},
+        weights_file=weights,
     )
 
 
-def save_model(model: Model, adapters: Weights, folder: Path) -> None:
+def save_model(model: Model, folder: Path) -> None:
     """Write each file atomically, and the manifest last: a folder that has one is whole."""
     write_text(folder / CONFIG, json.dumps(dict(model.config), indent=1))
     write_text(folder / TOKENIZER, model.vocabulary.tokenizer.to_str())
-    if adapters:
+    if adapters := model.adapters():
         write_weights(folder / ADAPTERS, adapters)
     write_weights(folder / WEIGHTS, model.weights())
     write_text(folder / MANIFEST, model.manifest.model_dump_json())

@@ -25,5 +25,6 @@ class Manifest(BaseModel):
     format: int = FORMAT
     objective: str
     wag: WagKind | None = None  # What the adapters were trained on, if there are any.
+    directed: bool = False
     lora: Lora | None = None  # Without it, the weights are complete.
     symbols: tuple[Symbol, ...]

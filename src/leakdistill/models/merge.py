@@ -1,5 +1,7 @@
 """From what training changed to the complete weights of a plain BART, with NumPy alone."""
 
+from pathlib import Path
+
 import numpy as np
 
 from leakdistill.errors import ModelError
@@ -14,28 +16,41 @@ LORA_A, LORA_B = ".lora_A", ".lora_B"
 
 def merged_weights(model: Model) -> Weights:
     """Every weight in float32, under `BartModel`'s names, with one embedding for each token."""
-    trained = {name: array.astype(np.float32, copy=False) for name, array in model.weights().items()}
-    weights = trained
-    if lora := model.manifest.lora:
-        weights = _base_weights(lora) | trained
-        for layer in [name.removesuffix(LORA_A) for name in trained if name.endswith(LORA_A)]:
-            update = (lora.scale * weights.pop(layer + LORA_B)) @ weights.pop(layer + LORA_A)
-            weights[layer + ".weight"] = weights[layer + ".weight"] + update
-    if SYMBOLS not in weights or len(weights[SYMBOLS]) != len(model.vocabulary.symbols):
-        raise ModelError(f"{model.weights_file} belongs to another model. Copy the whole folder again")
+    weights = complete_weights(model)
     subwords = weights[EMBEDDINGS][: model.vocabulary.first_symbol]
     weights[EMBEDDINGS] = np.concatenate([subwords, weights.pop(SYMBOLS)])
     return weights
 
 
-def _base_weights(lora: Lora) -> Weights:
+def complete_weights(model: Model) -> Weights:
+    """Every weight in float32, with the symbols' embeddings apart."""
+    weights = {name: array.astype(np.float32, copy=False) for name, array in model.weights().items()}
+    if SYMBOLS not in weights or len(weights[SYMBOLS]) != len(model.vocabulary.symbols):
+        raise ModelError(f"{model.weights_file} belongs to another model. Copy the whole folder again")
+    lora = model.manifest.lora
+    return fold_lora(_base_weights(lora) | weights, lora.scale) if lora else weights
+
+
+def fold_lora(weights: Weights, scale: float) -> Weights:
+    """Add each low-rank update to the weight that it belongs to."""
+    for layer in [name.removesuffix(LORA_A) for name in weights if name.endswith(LORA_A)]:
+        update = (scale * weights.pop(layer + LORA_B)) @ weights.pop(layer + LORA_A)
+        weights[layer + ".weight"] = weights[layer + ".weight"] + update
+    return weights
+
+
+def checked_base(lora: Lora) -> Path:
     path = find_file(lora.base, BASE_WEIGHTS)
     if sha256(path) != lora.base_sha256:
         raise ModelError(
             f"{path} is not the {lora.base} that this model was trained on. "
             "If its download was cut short, delete it and try again"
         )
-    weights = {name.removeprefix("model."): array for name, array in read_weights(path).items()}
+    return path
+
+
+def _base_weights(lora: Lora) -> Weights:
+    weights = {name.removeprefix("model."): array for name, array in read_weights(checked_base(lora)).items()}
     tied = [EMBEDDINGS, "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight"]
     embeddings = next(weights[name] for name in tied if name in weights)
     layers = {name: array for name, array in weights.items() if name.startswith(("encoder.", "decoder."))}

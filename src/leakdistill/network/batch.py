@@ -11,8 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from leakdistill.corpus import Example
 from leakdistill.linearization import Vocabulary, linearize
-from leakdistill.text import split_words, words_in
-from leakdistill.wag import WagKind, build_wag
+from leakdistill.text import split_words
+from leakdistill.wag import WagKind, aligned_tokens, build_wag
 
 
 class SparseWag(NamedTuple):
@@ -27,21 +27,19 @@ class Encoded:
     source: list[int]
     target: list[int]
     wag: SparseWag | None = None
+    unmasked: list[int] | None = None  # If `source` has been masked.
 
     def __len__(self) -> int:
         return len(self.source) + len(self.target)
 
 
-def encode(example: Example, vocabulary: Vocabulary, kind: WagKind | None) -> Encoded:
+def encode(example: Example, vocabulary: Vocabulary, kind: WagKind | None, directed: bool = False) -> Encoded:
     words = split_words(example.text)
     source, target = vocabulary.encode_words(words), linearize(example.amr, vocabulary)
     if kind is None:
         return Encoded(source.ids, target.ids)
-    subwords = {
-        unit: [position for word in words_in(spans, words) for position in source.positions[word]]
-        for unit, spans in (example.alignment or {}).items()
-    }
-    wag = build_wag(example.amr, subwords, len(source.ids), kind)
+    subwords = aligned_tokens(example.alignment, words, source.positions)
+    wag = build_wag(example.amr, subwords, len(source.ids), kind, directed)
     adjacency = wag.adjacency()
     rows, columns = np.nonzero(adjacency)
     labels = [[target.ids[i] for i in target.positions[unit]] for unit in wag.extras]
@@ -59,6 +57,7 @@ class WagBatch(NamedTuple):
 
 class Batch(NamedTuple):
     source: Tensor  # (batch, source tokens)
+    unmasked: Tensor  # The same, with no subword replaced by `<mask>`.
     source_mask: Tensor
     previous: Tensor  # (batch, target tokens): the decoder's input.
     written: Tensor  # Where the real target tokens lie in `previous.flatten()`.
@@ -76,12 +75,14 @@ def collate(examples: Sequence[Encoded], vocabulary: Vocabulary, columns: Tensor
         return ids, torch.arange(ids.size(1)) < torch.tensor([len(row) for row in rows])[:, None]
 
     source, source_mask = padded([example.source for example in examples])
+    unmasked, _ = padded([example.unmasked or example.source for example in examples])
     previous, real = padded([[vocabulary.eos, *example.target[:-1]] for example in examples])
     labels = torch.tensor([token for example in examples for token in example.target])
     if columns is not None:
         labels = torch.searchsorted(columns, labels)
     written = real.flatten().nonzero()[:, 0]
-    return Batch(source, source_mask, previous, written, labels, _collate_wags(examples, source.size(1)))
+    wags = _collate_wags(examples, source.size(1))
+    return Batch(source, unmasked, source_mask, previous, written, labels, wags)
 
 
 def _collate_wags(examples: Sequence[Encoded], tokens: int) -> WagBatch | None:

@@ -1,14 +1,16 @@
 """The network that is trained: BART, embeddings for the graph symbols, and the adapters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import BartModel
 
+from leakdistill.errors import ModelError
 from leakdistill.linearization import Vocabulary
 from leakdistill.models import Weights
+from leakdistill.models.merge import SYMBOLS
 from leakdistill.network.adapters import Adapter, Leak
 from leakdistill.network.batch import Batch, WagBatch
 
@@ -79,16 +81,23 @@ class Network(nn.Module):
             self._frozen_output = embeddings[self.subword_columns]
         return self._frozen_output
 
-    def trained(self) -> dict[str, nn.Parameter]:
-        """The weights that learn, by their names in a model folder."""
-        return {
-            name.removeprefix("bart."): weight
-            for name, weight in self.named_parameters()
-            if weight.requires_grad
-        }
+    def weights(self) -> dict[str, nn.Parameter]:
+        """By their names in a model folder."""
+        return {name.removeprefix("bart."): weight for name, weight in self.named_parameters()}
 
-    def snapshot(self) -> tuple[Weights, Weights]:
-        """Copies of the trained weights: those that parse, and the adapters'."""
-        arrays = {name: weight.detach().cpu().numpy().copy() for name, weight in self.trained().items()}
-        adapters = {name: arrays.pop(name) for name in list(arrays) if name.startswith("adapters.")}
-        return arrays, adapters
+    def trained(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.weights().items() if weight.requires_grad}
+
+    def snapshot(self, names: Iterable[str]) -> Weights:
+        weights = self.weights()
+        return {name: weights[name].detach().cpu().numpy().copy() for name in names}
+
+    @torch.no_grad()
+    def adopt(self, arrays: Weights) -> None:
+        """Take over another model's weights. Symbols that it lacked keep their new embeddings."""
+        weights = self.weights()
+        for name, array in arrays.items():
+            place = weights[name][: len(array)] if name == SYMBOLS else weights.get(name)
+            if place is None or place.shape != array.shape:
+                raise ModelError(f"the models differ in shape, at {name}. They must have the same base")
+            place.copy_(torch.from_numpy(array))

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, Self
 
 from leakdistill.corpus import StrPath
 from leakdistill.corpus.sentences import Sentence
-from leakdistill.errors import SettingError, needs_pytorch
+from leakdistill.errors import SettingError, needs_extra
 from leakdistill.linearization import EMPTY, delinearize
 from leakdistill.machine import cores, has_gpu
 from leakdistill.models import Model, load_model
@@ -37,7 +37,11 @@ class Parser:
         engine: EngineName = "auto",
     ) -> None:
         self.model, self.beam = model, _checked_beam(beam)
-        self.engine = _make_engine(model, device, threads, engine)
+        self.engine = self._start(device, threads, engine)
+
+    def _start(self, device: str, threads: int | None, engine: str) -> Engine:
+        self.model.check_parses()
+        return make_engine(self.model, device, threads, engine)
 
     @classmethod
     def load(
@@ -48,7 +52,7 @@ class Parser:
         device: str = "auto",
         threads: int | None = None,
         engine: EngineName = "auto",
-    ) -> "Parser":
+    ) -> Self:
         """Load a run's folder or a Hugging Face Hub name.
 
         `device` is `auto`, `cpu` or a PyTorch device such as `cuda:1`. `engine` is by default int8 on a
@@ -76,16 +80,22 @@ class Parser:
 
     def _parse_window(self, sentences: Sequence[Sentence], beam: int) -> list[Parse]:
         results, sources, limit = [], {}, self.model.max_tokens
-        for i, (identifier, text, offsets) in enumerate(sentences):
+        for i, (identifier, text, offsets, _) in enumerate(sentences):
             words = split_words(text)
             results.append(
                 Parse(identifier, text, "too-long" if words else "empty", 0.0, EMPTY, offsets=offsets)
             )
             if 0 < len(words) <= limit and len(ids := self.model.vocabulary.encode_words(words).ids) <= limit:
                 sources[i] = ids
-        for i, hypotheses in zip(sources, self.engine.search(list(sources.values()), beam), strict=True):
+        found = self._search([sentences[i] for i in sources], list(sources.values()), beam)
+        for i, hypotheses in zip(sources, found, strict=True):
             results[i] = self._choose(results[i], hypotheses)
         return results
+
+    def _search(
+        self, sentences: list[Sentence], sources: list[list[int]], beam: int
+    ) -> list[list[Hypothesis]]:
+        return self.engine.search(sources, beam)
 
     def _choose(self, blank: Parse, hypotheses: Sequence[Hypothesis]) -> Parse:
         """The best hypothesis that is well-formed, or else the best one, repaired."""
@@ -119,7 +129,7 @@ def _checked_beam(beam: int) -> int:
     return beam
 
 
-def _make_engine(model: Model, device: str, threads: int | None, engine: str) -> Engine:
+def make_engine(model: Model, device: str, threads: int | None, engine: str) -> Engine:
     if threads is not None and threads < 1:
         raise SettingError(f"threads must be 1 or more, not {threads}")
     if engine not in ("auto", "int8", "torch"):
@@ -127,7 +137,7 @@ def _make_engine(model: Model, device: str, threads: int | None, engine: str) ->
     if device == "auto":
         device = "cuda" if engine != "int8" and has_gpu() else "cpu"
     if engine == "torch" or (engine == "auto" and device != "cpu"):
-        with needs_pytorch(f"parsing with PyTorch (on {device})"):
+        with needs_extra(f"parsing with PyTorch (on {device})"):
             from leakdistill.parsing.torch_engine import TorchEngine
         return TorchEngine(model, device, threads)
     if device != "cpu":

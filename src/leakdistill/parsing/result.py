@@ -36,6 +36,7 @@ class Parse:
     tree: Amr = field(repr=False)
     aligned: Alignment | None = field(default=None, repr=False)
     offsets: tuple[int, int] | None = None  # Of `text`, if it was cut from a longer one.
+    leaked: bool = False  # The model was shown the gold graph.
 
     @property
     def amr(self) -> str:
@@ -67,6 +68,8 @@ class Parse:
         """The record of `parse --format jsonl`."""
         record: dict[str, Any] = {"id": self.id, "text": self.text, "amr": self.amr}
         record |= {"confidence": round(self.confidence, 4), "status": self.status}
+        if self.leaked:
+            record["leaked"] = True
         if self.offsets:
             record["start"], record["end"] = self.offsets
         if (alignment := self.alignment) is not None:
@@ -79,6 +82,8 @@ class Parse:
             metadata["start"], metadata["end"] = map(str, self.offsets)
         if self.status != "ok":
             metadata["status"] = self.status
+        if self.leaked:
+            metadata["leaked"] = "the model was shown the gold graph"
         return Example(self.text, self.tree, metadata, alignment=self.aligned)
 
     def to_penman(self) -> str:

@@ -1,31 +1,22 @@
 """The PyTorch engine, in float32. It is the one for a GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn.utils.rnn import pad_sequence
-from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig
+from transformers import GenerationConfig
+from transformers.modeling_outputs import BaseModelOutput
 
 from leakdistill.errors import SettingError
 from leakdistill.models import Model
-from leakdistill.models.export import bart_config, bart_weights, token_ids
+from leakdistill.models.export import token_ids
+from leakdistill.network.loading import build_bart
 from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = {"cpu": 1024, "other": 8192}  # Source tokens times the beam.
-
-
-def build_bart(model: Model) -> Any:
-    weights = {name: torch.from_numpy(array) for name, array in bart_weights(model).items()}
-    with torch.device("meta"):
-        bart = BartForConditionalGeneration(BartConfig(**bart_config(model)))
-    for tied in ("model.encoder.embed_tokens.weight", "model.decoder.embed_tokens.weight", "lm_head.weight"):
-        weights[tied] = weights["model.shared.weight"]
-    bart.load_state_dict(weights, assign=True)
-    bart.tie_weights()
-    return bart.eval()
 
 
 class TorchEngine:
@@ -43,7 +34,10 @@ class TorchEngine:
         self.budget = _BATCH_TOKENS["cpu" if self.device.type == "cpu" else "other"]
 
     @torch.inference_mode()
-    def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+    def search(
+        self, sources: Sequence[list[int]], beam: int, encoder: Callable[[list[int]], Any] | None = None
+    ) -> list[list[Hypothesis]]:
+        """`encoder` may stand in for BART's: given positions in `sources`, it returns padded states."""
         found: dict[int, list[Hypothesis]] = {}
         # Stopping early would let a few short, poor graphs end the search before the best one is finished.
         beams = {"num_return_sequences": beam, "length_penalty": LENGTH_PENALTY, "early_stopping": False}
@@ -56,19 +50,22 @@ class TorchEngine:
                 max_new_tokens=min(limit, self.model.max_tokens - 1),  # The start token takes a place.
             )
             ids, mask = self._padded([sources[i] for i in batch])
-            rows = self.bart.generate(ids, attention_mask=mask, generation_config=options)
-            for i, outputs in zip(batch, rows.view(len(batch), beam, -1)[..., 1:].tolist(), strict=True):
-                found[i] = self._scored(sources[i], [self._up_to_end(output) for output in outputs])
+            states = encoder(batch) if encoder else self.bart.model.encoder(ids, mask).last_hidden_state
+            rows = self.bart.generate(
+                encoder_outputs=BaseModelOutput(states), attention_mask=mask, generation_config=options
+            )
+            for i, own, outputs in zip(batch, states, rows.view(len(batch), beam, -1)[..., 1:], strict=True):
+                found[i] = self._scored(own[: len(sources[i])], list(map(self._up_to_end, outputs.tolist())))
         return [found[i] for i in range(len(sources))]
 
     def _up_to_end(self, ids: list[int]) -> list[int]:
         eos = self.model.vocabulary.eos
         return ids[: ids.index(eos) + 1] if eos in ids else ids
 
-    def _scored(self, source: list[int], targets: list[list[int]]) -> list[Hypothesis]:
+    def _scored(self, states: torch.Tensor, targets: list[list[int]]) -> list[Hypothesis]:
         """One more pass, because `generate` gives scores only by keeping every step's whole distribution."""
         labels, real = self._padded(targets)
-        logits = self._force(source, targets).logits
+        logits = self._force(states, targets).logits
         chosen = logits.log_softmax(dim=-1).gather(-1, labels[..., None])[..., 0]
         means = (chosen * real).sum(dim=1) / real.sum(dim=1)
         return list(map(Hypothesis, targets, means.tolist()))
@@ -84,14 +81,14 @@ class TorchEngine:
         """Cross-attention, its heads added up: (layers, target tokens but the last, source tokens)."""
         self.bart.set_attn_implementation("eager")  # No other returns its weights.
         try:
-            layers = self._force(source, [target], output_attentions=True).cross_attentions
+            states = self.bart.model.encoder(self._padded([source])[0]).last_hidden_state[0]
+            layers = self._force(states, [target], output_attentions=True).cross_attentions
         finally:
             self.bart.set_attn_implementation("sdpa")
         return torch.cat(layers).sum(dim=1)[:, 1:].cpu().numpy()
 
-    def _force(self, source: list[int], targets: list[list[int]], **options: bool) -> Any:
+    def _force(self, states: torch.Tensor, targets: list[list[int]], **options: bool) -> Any:
         previous, _ = self._padded([[self.model.vocabulary.eos, *target[:-1]] for target in targets])
-        states = self.bart.model.encoder(self._padded([source])[0]).last_hidden_state
         encoded = (states.expand(len(targets), -1, -1),)
         return self.bart(encoder_outputs=encoded, decoder_input_ids=previous, use_cache=False, **options)
 

@@ -60,4 +60,4 @@ def masked(example: Encoded, mask: int, most: float, rng: np.random.Generator) -
     """Draw a rate up to `most`, and hide the sentence's subwords at that rate."""
     source = np.array(example.source)
     source[1:-1][rng.random(len(source) - 2) < rng.uniform(0, most)] = mask
-    return replace(example, source=source.tolist())
+    return replace(example, source=source.tolist(), unmasked=example.source)

@@ -1,45 +1,73 @@
-"""A whole run, from files to a model folder."""
+"""A whole run, from examples to a model folder. With silver data it has two stages."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
+import torch
 from accelerate import Accelerator
 
-from leakdistill.corpus.sentences import Sentence
-from leakdistill.models import save_model
+from leakdistill.alignment.lexical import with_alignments
+from leakdistill.corpus import Example
+from leakdistill.corpus.sentences import with_gold
+from leakdistill.inspection.leaked import LeakedParser
+from leakdistill.models import Model, load_model, save_model
 from leakdistill.parsing import Parser
 from leakdistill.scoring import score
 from leakdistill.training.data import Corpora
+from leakdistill.training.origin import Origin
 from leakdistill.training.recipe import Recipe
 from leakdistill.training.run_folder import Progress, RunFolder
 from leakdistill.training.setup import make_accelerator, prepare
 
 log = logging.getLogger(__name__)
 
+SILVER = "silver"
 
-def run_job(recipe: Recipe, corpora: Corpora, out: Path) -> Progress:
-    accelerator = make_accelerator(recipe)
-    progress = _run(recipe, corpora, out, accelerator)
+
+def run_job(origin: Origin, corpora: Corpora, out: Path) -> list[Progress]:
+    """Returns the result of each stage."""
+    accelerator = make_accelerator(origin.recipe)
+    stages = _run(origin, corpora, out, accelerator)
     # A distributed wrapper that outlives its process group can hang the exit, so it goes first.
     accelerator.free_memory()
     accelerator.wait_for_everyone()
     accelerator.end_training()
-    return progress
+    return stages
 
 
-def _run(recipe: Recipe, corpora: Corpora, out: Path, accelerator: Accelerator) -> Progress:
-    run, data, main = RunFolder(out), corpora.fingerprint(), accelerator.is_main_process
+def _run(
+    origin: Origin, corpora: Corpora, out: Path, accelerator: Accelerator, later: Sequence[Example] = ()
+) -> list[Progress]:
+    run, recipe, main = RunFolder(out), origin.recipe, accelerator.is_main_process
+    data = corpora.fingerprint() + origin.fingerprint()
     run.check(recipe, data)  # Before the lock, which would leave a file in a folder that is not ours.
     with run.locked() if main else nullcontext():
-        if result := run.check(recipe, data):
+        result, stages = run.check(recipe, data), []
+        accelerator.wait_for_everyone()
+        if corpora.silver and not result:
+            if main:
+                run.claim(recipe, data)
+            silver, gold = recipe.stages()
+            log.info("The silver stage, with the %s objective", silver.objective)
+            first = Corpora(corpora.silver, corpora.dev)
+            stages = _run(Origin(silver, origin.start), first, out / SILVER, accelerator, corpora.train)
+            accelerator.free_memory()
+            accelerator.wait_for_everyone()
+            log.info("The gold stage, with the %s objective", gold.objective)
+            origin = replace(origin, recipe=gold, start=load_model(out / SILVER))
+        if result:
             log.info("The run in %s is already finished", out)
-            return result
-        trainer, network, model = prepare(recipe, corpora.train, accelerator)
+            return [*filter(None, [RunFolder(out / SILVER).result()]), result]
+
+        trainer, _, model = prepare(origin, corpora.train, accelerator, later)
         progress = run.restore(trainer.weights, trainer.optimizer)
         accelerator.wait_for_everyone()
         if main:
-            run.start(recipe, data, progress.step)
+            run.claim(recipe, data)
+            run.rewind(progress.step)
             size = sum(weight.numel() for weight in trainer.weights.values())
             log.info(
                 "%s on %s graphs: %s updates of %.1fM weights, on %s",
@@ -48,14 +76,11 @@ def _run(recipe: Recipe, corpora: Corpora, out: Path, accelerator: Accelerator) 
             )
 
         def evaluate(progress: Progress) -> None:
-            device = str(accelerator.device) if accelerator.device.type != "cpu" else "cpu"
-            parser = Parser(model, beam=recipe.dev_beam, device=device)
-            parsed = parser.parse_many(Sentence(example.id or "", example.text) for example in corpora.dev)
-            smatch = score(parsed, corpora.dev).smatch.f1
+            smatch = _dev_smatch(model, corpora.dev, recipe, str(accelerator.device))
             # On a tie the later model wins: it has had more training.
             best = progress.best_smatch is None or smatch >= progress.best_smatch
             if best:
-                save_model(model, network.snapshot()[1], out)
+                save_model(model, out)
                 progress.best_step, progress.best_smatch = progress.step, smatch
             run.log(step=progress.step, dev_smatch=smatch)
             log.info("Update %d: dev Smatch %.1f%s", progress.step, 100 * smatch, ", the best so far" * best)
@@ -63,4 +88,13 @@ def _run(recipe: Recipe, corpora: Corpora, out: Path, accelerator: Accelerator) 
         trainer.fit(run, progress, evaluate)
         if main:
             run.finish(progress)
-    return progress
+    return [*stages, progress]
+
+
+def _dev_smatch(model: Model, dev: Sequence[Example], recipe: Recipe, device: str) -> float:
+    leaked = model.manifest.objective == "leakage"
+    device = "cpu" if device.startswith("cpu") else device
+    kind = LeakedParser if leaked else Parser
+    parser = kind(model, beam=recipe.dev_beam, device=device, threads=torch.get_num_threads())
+    parsed = parser.parse_many(with_gold(with_alignments(dev) if leaked else dev))
+    return score((replace(result, leaked=False) for result in parsed), dev).smatch.f1  # Spares a warning.

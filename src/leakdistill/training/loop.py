@@ -76,7 +76,7 @@ class Trainer:
     def update(self, step: int) -> dict[str, float]:
         """Make one update, and return its metrics. Losses are means over all its target tokens."""
         recipe, update = self.recipe, self.updates[step]
-        beta = recipe.beta(step, len(self.updates))
+        beta = recipe.beta_at(step, len(self.updates))
         tokens = sum(len(self.examples[i].target) for batch in update for i in batch)
         sums = self._sum(self._backward(step, update, beta, tokens))
         losses = {name: total / tokens for name, total in zip(("loss", *self.terms), sums, strict=True)}
@@ -92,7 +92,8 @@ class Trainer:
             group["lr"] = group["peak"] * factor
         self.optimizer.step()
         self.optimizer.zero_grad()
-        schedule = {"learning_rate": recipe.learning_rate * factor} | ({"beta": beta} if recipe.leaks else {})
+        schedule = {"learning_rate": recipe.learning_rate * factor}
+        schedule |= {"beta": beta} if recipe.objective == "leakdistill" else {}
         return losses | schedule | {"grad_norm": norm, "tokens": tokens}
 
     def _backward(self, step: int, update: Update, beta: float, tokens: int) -> list[float]:
@@ -112,7 +113,7 @@ class Trainer:
                 masked(
                     self.examples[i],
                     self.vocabulary.mask,
-                    recipe.masking,
+                    0.0 if recipe.objective == "leakage" else recipe.masking,
                     np.random.default_rng([recipe.seed, step, i, 1]),
                 )
                 for i in members

@@ -4,8 +4,10 @@ An objective is a module, and it is what gets wrapped for distributed training. 
 wrapper would leave the processes with different gradients.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -36,14 +38,44 @@ class Baseline(Objective):
         return Loss(nll, {"nll": nll})
 
 
+class Leakage(Objective):
+    """The Graph Leakage Model: the encoder is always shown the gold graph."""
+
+    terms = ("leak",)
+
+    def forward(self, batch: Batch, beta: float) -> Loss:
+        leak = F.nll_loss(self.network(batch, wag=batch.wag), batch.labels, reduction="sum")
+        return Loss(leak, {"leak": leak})
+
+
+class Distill(Objective):
+    """A plain student imitates a frozen leakage model."""
+
+    terms = ("kl",)
+
+    def __init__(self, network: Network, teacher: Network) -> None:
+        super().__init__(network)
+        self.teacher = teacher
+
+    def forward(self, batch: Batch, beta: float) -> Loss:
+        with torch.no_grad():  # The teacher has no dropout, and has never seen a masked sentence.
+            leaked = self.teacher.eval()(batch._replace(source=batch.unmasked), wag=batch.wag)
+        kl = F.kl_div(self.network(batch), leaked, log_target=True, reduction="sum")
+        return Loss(kl, {"kl": kl})
+
+
 class LeakDistill(Objective):
-    """Teach the plain pass what the leaked pass learns from the gold graph."""
+    """Teach the plain pass what the leaked pass learns from the gold graph.
+
+    Terms that are not `used` are still reported. If batches have no WAG, this is the control: two passes
+    that differ in their dropout alone.
+    """
 
     terms = ("nll", "leak", "kl")
 
-    def __init__(self, network: Network, alpha: float) -> None:
+    def __init__(self, network: Network, alpha: float, used: Sequence[str] = terms) -> None:
         super().__init__(network)
-        self.alpha = alpha
+        self.alpha, self.used = alpha, used
 
     def forward(self, batch: Batch, beta: float) -> Loss:
         plain = self.network(batch)  # log-probabilities, (target tokens, vocabulary)
@@ -52,4 +84,5 @@ class LeakDistill(Objective):
         leak = F.nll_loss(leaked, batch.labels, reduction="sum")
         # Not detached: each pass is drawn towards the other.
         kl = F.kl_div(plain, leaked, log_target=True, reduction="sum")
-        return Loss(nll + beta * leak + self.alpha * kl, {"nll": nll, "leak": leak, "kl": kl})
+        a, b, c = (term in self.used for term in self.terms)
+        return Loss(a * nll + b * beta * leak + c * self.alpha * kl, {"nll": nll, "leak": leak, "kl": kl})

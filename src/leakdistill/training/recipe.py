@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -27,6 +29,12 @@ FORMAT = 1
 BUILT_IN = Path(__file__).parent / "recipes"
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
+ObjectiveName = Literal["baseline", "leakage", "distill", "leakdistill"]
+Terms = Annotated[
+    tuple[Literal["nll", "leak", "kl"], ...],
+    Field(min_length=1),
+    BeforeValidator(lambda value: re.findall(r"\w+", value) if isinstance(value, str) else value),
+]
 
 
 class Recipe(BaseModel):
@@ -35,7 +43,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     format: Literal[1] = 1
-    objective: Literal["baseline", "leakdistill"] = "leakdistill"
+    objective: ObjectiveName = "leakdistill"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     base: str = "facebook/bart-base"
@@ -48,8 +56,12 @@ class Recipe(BaseModel):
     activation_dropout: Rate = 0.0
     masking: Annotated[float, Field(ge=0, le=1)] = 0.15
 
-    wag: WagKind = "full"
+    wag: WagKind | Literal["none"] = "full"
+    directed: bool = False
+    terms: Terms = ("nll", "leak", "kl")
+    teacher: str | None = None
     alpha: NonNegativeFloat = 20.0
+    beta: NonNegativeFloat | None = None
     beta_start: NonNegativeFloat = 90.0
     beta_end: NonNegativeFloat = 10.0
     beta_span: Annotated[float, Field(gt=0, le=1)] = 0.5
@@ -66,6 +78,11 @@ class Recipe(BaseModel):
     weight_decay: NonNegativeFloat = 0.004
     max_grad_norm: PositiveFloat = 1.0
 
+    silver_objective: Literal["baseline", "leakage", "leakdistill"] = "baseline"
+    silver_epochs: PositiveInt = 1
+    silver_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    silver_learning_rate: PositiveFloat | None = None
+
     evaluations: PositiveInt = 4
     dev_beam: PositiveInt = 1
     checkpoint_every: PositiveInt = 100
@@ -73,11 +90,25 @@ class Recipe(BaseModel):
     gradient_checkpointing: bool = False
 
     @property
-    def leaks(self) -> bool:
-        return self.objective != "baseline"
+    def leak(self) -> WagKind | None:
+        """The WAG that this run's own adapters are fed, if it has any."""
+        return self.wag if self.objective in ("leakage", "leakdistill") and self.wag != "none" else None
 
-    def beta(self, step: int, steps: int) -> float:
+    def stages(self) -> tuple["Recipe", "Recipe"]:
+        """The silver stage and the gold one. They share `steps`, if that is set."""
+        silver = {"objective": self.silver_objective, "epochs": self.silver_epochs, "teacher": None}
+        rate = {"learning_rate": self.silver_learning_rate or self.learning_rate}
+        first = self.steps and max(1, min(self.steps - 1, round(self.steps * self.silver_share)))
+        second = self.steps and first and max(1, self.steps - first)
+        return (
+            self.model_copy(update=silver | rate | {"steps": first}),
+            self.model_copy(update={"steps": second}),
+        )
+
+    def beta_at(self, step: int, steps: int) -> float:
         """The weight of the leaked loss at an update, counted from 0."""
+        if self.beta is not None:
+            return self.beta
         progress = min(1.0, step / (self.beta_span * steps))
         return self.beta_start + progress * (self.beta_end - self.beta_start)
 
@@ -92,9 +123,11 @@ class Recipe(BaseModel):
 def load_recipe(recipe: StrPath, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """Read a built-in recipe or a TOML file, and apply overrides."""
     name = os.fspath(recipe)
-    settings = _read(name, Path(), ()) | {key: (value, "--set") for key, value in (overrides or {}).items()}
+    settings = _read(name, Path(), ())
+    for key, value in (overrides or {}).items():
+        settings[key] = (os.fspath(value) if isinstance(value, os.PathLike) else value, "--set")
     try:
-        return Recipe.model_validate({key: value for key, (value, _) in settings.items()})
+        return _checked(Recipe.model_validate({key: value for key, (value, _) in settings.items()}))
     except ValidationError as error:
         faults = []
         for fault in error.errors():
@@ -111,6 +144,18 @@ def load_recipe(recipe: StrPath, overrides: Mapping[str, Any] | None = None) -> 
             else:
                 faults.append(f"{origin}: {key} = {value!r}: {fault['msg']}")
         raise SettingError("\n".join(faults)) from error
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    if recipe.objective == "distill" and not recipe.teacher:
+        raise SettingError("distillation needs a leakage model to learn from. Add --set teacher=DIR")
+    if recipe.objective != "distill" and recipe.teacher:
+        raise SettingError(
+            f"the {recipe.objective} objective has no teacher. Use a recipe such as distill-small"
+        )
+    if recipe.wag == "none" and "leakage" in (recipe.objective, recipe.silver_objective):
+        raise SettingError("a leakage model needs a graph. Set wag to full or contracted")
+    return recipe
 
 
 def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, tuple[Any, str]]:

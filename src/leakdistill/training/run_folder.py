@@ -3,6 +3,7 @@
 run.json                  the recipe and a fingerprint of the data; the result, once the run is over
 metrics.jsonl             a line for each update and each dev score
 checkpoint.safetensors    weights and optimiser state; removed when the run is over
+silver/                   the silver stage, if there is one: a run of its own
 """
 
 import json
@@ -60,13 +61,22 @@ class RunFolder:
             for key, value in theirs.items()
             if value != ours[key]
         ]
-        changes += ["its training or dev data differ"] * (record.get("data") != data)
-        if changes:
+        changes += ["its data differ, or the model that it starts from"] * (record.get("data") != data)
+        if changes and self._has_begun():
             raise TrainingError(
                 f"{self.path} holds a different run: {'; '.join(changes)}. "
                 "Repeat its command to resume it, or choose another --out"
             )
-        return Progress(**record["result"]) if record.get("result") else None
+        return self.result()
+
+    def _has_begun(self) -> bool:
+        return any(
+            file.is_file() and file.name not in (self.record.name, _LOCK) for file in self.path.rglob("*")
+        )
+
+    def result(self) -> Progress | None:
+        result = self.record.exists() and read_json(self.record).get("result")
+        return Progress(**result) if result else None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -80,9 +90,11 @@ class RunFolder:
         with lock:
             yield
 
-    def start(self, recipe: Recipe, data: str, step: int) -> None:
-        """Claim the folder, and drop the metrics of updates that will be made again."""
+    def claim(self, recipe: Recipe, data: str) -> None:
         self._write_record({"format": FORMAT, "recipe": recipe.model_dump(), "data": data, "result": None})
+
+    def rewind(self, step: int) -> None:
+        """Drop the metrics of updates that will be made again."""
         lines = (
             self.metrics.read_text(encoding="utf-8").splitlines(keepends=True)
             if self.metrics.exists()

@@ -4,26 +4,22 @@ import logging
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from pathlib import Path
 
 import torch
-import transformers
 from accelerate import Accelerator, InitProcessGroupKwargs
-from safetensors import safe_open
-from transformers import BartConfig, BartModel
 
+from leakdistill.alignment.lexical import with_alignments
 from leakdistill.corpus import Example
-from leakdistill.errors import InputError, ModelError
-from leakdistill.hub import BASE_WEIGHTS, find_file, intact, read_json, read_tokenizer, sha256
-from leakdistill.linearization import Vocabulary
-from leakdistill.models import Lora, Manifest, Model
-from leakdistill.models.folder import CONFIG, TOKENIZER
+from leakdistill.errors import InputError, first_few
+from leakdistill.linearization import Vocabulary, linearize
+from leakdistill.models import Model
 from leakdistill.network.batch import Encoded, encode
-from leakdistill.network.lora import add_lora
+from leakdistill.network.loading import build_bart, with_adapters
 from leakdistill.network.network import Network
-from leakdistill.training.data import with_alignments
+from leakdistill.text import split_words
 from leakdistill.training.loop import Trainer
-from leakdistill.training.objectives import Baseline, LeakDistill
+from leakdistill.training.objectives import Baseline, Distill, Leakage, LeakDistill, Objective
+from leakdistill.training.origin import Origin
 from leakdistill.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -40,52 +36,39 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
 
 
 def prepare(
-    recipe: Recipe, examples: Sequence[Example], accelerator: Accelerator
+    origin: Origin, examples: Sequence[Example], accelerator: Accelerator, later: Sequence[Example] = ()
 ) -> tuple[Trainer, Network, Model]:
-    """Returns the trainer, its network, and a model that shows the network's weights as they are."""
-    config = read_json(find_file(recipe.base, CONFIG))
-    if config.get("model_type") != "bart":
-        raise ModelError(f"{recipe.base} is not a BART model. Set base to one, such as facebook/bart-base")
-    tokenizer = read_tokenizer(find_file(recipe.base, TOKENIZER))
-    vocabulary = Vocabulary.build(tokenizer, (example.amr for example in examples), recipe.concept_min_count)
-    wag = recipe.wag if recipe.leaks else None
-    examples = _that_fit(examples, vocabulary, config["max_position_embeddings"])
-    encoded = [
-        encode(example, vocabulary, wag) for example in (with_alignments(examples) if wag else examples)
-    ]
+    """Returns the trainer, its network, and a model that shows the network's weights as they are.
+
+    The vocabulary also takes in the symbols of the examples of a `later` stage.
+    """
+    recipe, teacher = origin.recipe, origin.teacher
+    limit = origin.config()["max_position_embeddings"]
+    vocabulary = origin.vocabulary(example.amr for example in (*examples, *later))
+    wag, directed = (
+        (teacher.manifest.wag, teacher.manifest.directed) if teacher else (recipe.leak, recipe.directed)
+    )
+    examples = _that_fit(examples, vocabulary, limit)
+    if wag and (bare := sum(not example.alignment for example in examples)):
+        log.info("Aligning %s graphs that have no alignment", f"{bare:,}")
+        examples = with_alignments(examples)
+    encoded = [encode(example, vocabulary, wag, directed) for example in examples]
     columns = (
         softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
     )
 
     torch.manual_seed(recipe.seed)
-    network = Network(load_bart(recipe), vocabulary, adapters=recipe.leaks, columns=columns)
-    lora = None
-    if recipe.lora_rank:
-        add_lora(network.bart, recipe.lora_rank, recipe.lora_scale)
-        base = str(Path(recipe.base).resolve()) if Path(recipe.base).is_dir() else recipe.base
-        checksum = sha256(find_file(base, BASE_WEIGHTS))
-        lora = Lora(base=base, base_sha256=checksum, rank=recipe.lora_rank, scale=recipe.lora_scale)
+    network, model = origin.build(vocabulary, columns)
     if recipe.gradient_checkpointing:
         network.bart.activation_checkpointing_enable()
-    objective = LeakDistill(network, recipe.alpha) if recipe.leaks else Baseline(network)
-
-    manifest = Manifest(objective=recipe.objective, wag=wag, lora=lora, symbols=vocabulary.symbols)
-    model = Model(manifest, config, vocabulary, weights=lambda: network.snapshot()[0])
+    objective: Objective
+    if teacher:
+        objective = Distill(network, with_adapters(build_bart(teacher), teacher, columns))
+    elif recipe.objective == "leakdistill":
+        objective = LeakDistill(network, recipe.alpha, recipe.terms)
+    else:
+        objective = Leakage(network) if recipe.objective == "leakage" else Baseline(network)
     return Trainer(recipe, objective, encoded, vocabulary, columns, accelerator), network, model
-
-
-def load_bart(recipe: Recipe) -> BartModel:
-    config = BartConfig.from_dict(
-        read_json(find_file(recipe.base, CONFIG)),
-        **recipe.model_dump(include={"dropout", "attention_dropout", "activation_dropout"}),
-        encoder_layerdrop=0.0,
-        decoder_layerdrop=0.0,
-    )
-    weights = find_file(recipe.base, BASE_WEIGHTS)
-    with intact(weights), safe_open(weights, "pt"):
-        transformers.logging.disable_progress_bar()
-        bart: BartModel = BartModel.from_pretrained(weights.parent, config=config, dtype=torch.float32)
-    return bart
 
 
 def softmax_columns(examples: Sequence[Encoded], vocabulary: Vocabulary, common: int) -> list[int]:
@@ -96,15 +79,13 @@ def softmax_columns(examples: Sequence[Encoded], vocabulary: Vocabulary, common:
 
 
 def _that_fit(examples: Sequence[Example], vocabulary: Vocabulary, limit: int) -> list[Example]:
-    plain = (encode(example, vocabulary, None) for example in examples)
-    fits = [max(len(example.source), len(example.target)) <= limit for example in plain]
-    if not all(fits):
-        places = [
-            f"{example.path}:{example.line}" for example, ok in zip(examples, fits, strict=True) if not ok
-        ]
+    sources = (vocabulary.encode_words(split_words(example.text)).ids for example in examples)
+    targets = (linearize(example.amr, vocabulary).ids for example in examples)
+    fits = [max(map(len, pair)) <= limit for pair in zip(sources, targets, strict=True)]
+    if places := [f"{e.path}:{e.line}" for e, ok in zip(examples, fits, strict=True) if not ok]:
         log.warning(
             "left out %d of %d graphs as too long to train on (over %d tokens): %s",
-            *(len(places), len(fits), limit, ", ".join(places[:10]) + ", ..." * (len(places) > 10)),
+            *(len(places), len(fits), limit, first_few(places)),
         )
     if not any(fits):
         raise InputError(f"every training example is longer than the model's {limit} tokens")

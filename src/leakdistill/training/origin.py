@@ -1,0 +1,116 @@
+"""Where a run's weights come from: a pretrained base, an earlier model, a teacher."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from leakdistill.corpus import Amr
+from leakdistill.errors import ModelError
+from leakdistill.hub import BASE_WEIGHTS, find_file, read_json, read_tokenizer, sha256
+from leakdistill.linearization import Vocabulary
+from leakdistill.models import Lora, Manifest, Model, Weights
+from leakdistill.models.folder import CONFIG, TOKENIZER
+from leakdistill.models.merge import checked_base, complete_weights, fold_lora
+from leakdistill.network.loading import base_weights_file, load_bart
+from leakdistill.network.lora import add_lora
+from leakdistill.network.network import Network
+from leakdistill.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`start` gives the first weights. A `teacher` gives all but the encoder's, and those stay frozen."""
+
+    recipe: Recipe
+    start: Model | None = None
+    teacher: Model | None = None
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for model in (self.start, self.teacher) if model]
+
+    def fingerprint(self) -> str:
+        return "".join(f"+{sha256(model.weights_file)}" for model in self.models if model.weights_file)
+
+    def config(self) -> dict[str, Any]:
+        if self.models:
+            return dict(self.models[0].config)
+        config = read_json(find_file(self.recipe.base, CONFIG))
+        if config.get("model_type") != "bart":
+            raise ModelError(
+                f"{self.recipe.base} is not a BART model. Set base to one, such as facebook/bart-base"
+            )
+        return config
+
+    def vocabulary(self, graphs: Iterable[Amr]) -> Vocabulary:
+        if self.teacher:
+            return self.teacher.vocabulary
+        if self.start:
+            return self.start.vocabulary.extended(graphs, self.recipe.concept_min_count)
+        tokenizer = read_tokenizer(find_file(self.recipe.base, TOKENIZER))
+        return Vocabulary.build(tokenizer, graphs, self.recipe.concept_min_count)
+
+    def build(self, vocabulary: Vocabulary, columns: Sequence[int] | None) -> tuple[Network, Model]:
+        """The network to train, and a model that shows its weights as they are at any time."""
+        recipe, config, lora = self.recipe, self.config(), self._lora()
+        inherited = self.models[0].manifest.lora if self.models else None
+        base = None if self.start and not lora else inherited.base if inherited else recipe.base
+        dropout = recipe.model_dump(include={"dropout", "attention_dropout", "activation_dropout"})
+        network = Network(load_bart(base, config, **dropout), vocabulary, bool(recipe.leak), columns)
+        if recipe.lora_rank:
+            add_lora(
+                network.bart, *((lora.rank, lora.scale) if lora else (recipe.lora_rank, recipe.lora_scale))
+            )
+        stored = list(network.trained() if lora else network.weights())
+        self._inherit(network, (lambda model: model.weights()) if lora else complete_weights)
+        adapters = [name for name in stored if name.startswith("adapters.")]
+
+        def weights() -> Weights:
+            arrays = network.snapshot(name for name in stored if name not in adapters)
+            return arrays if lora else fold_lora(arrays, recipe.lora_scale)
+
+        manifest = Manifest(
+            objective=recipe.objective,
+            wag=recipe.leak,
+            directed=recipe.directed and bool(recipe.leak),
+            lora=lora,
+            symbols=vocabulary.symbols,
+        )
+        return network, Model(manifest, config, vocabulary, weights, lambda: network.snapshot(adapters))
+
+    def _lora(self) -> Lora | None:
+        """The update that the result can be stored as. Without one, it is stored in full."""
+        recipe = self.recipe
+        if not recipe.lora_rank:
+            return None
+        if not self.models:
+            base = str(Path(recipe.base).resolve()) if Path(recipe.base).is_dir() else recipe.base
+            if (file := base_weights_file(base)).name != BASE_WEIGHTS:
+                return None  # Only PyTorch could merge the update into this base.
+            return Lora(base=base, base_sha256=sha256(file), rank=recipe.lora_rank, scale=recipe.lora_scale)
+        lora, *others = {model.manifest.lora for model in self.models}
+        if others or not lora:
+            return None
+        checked_base(lora)
+        if (lora.rank, lora.scale) != (recipe.lora_rank, recipe.lora_scale):
+            log.info(
+                "Going on with the model's own LoRA update, of rank %d and scale %g", lora.rank, lora.scale
+            )
+        return lora
+
+    def _inherit(self, network: Network, read: Callable[[Model], Weights]) -> None:
+        if self.start:
+            arrays = read(self.start) | (self.start.adapters() if network.adapters else {})
+            network.adopt({k: v for k, v in arrays.items() if not self.teacher or _in_encoder(k)})
+        if self.teacher:
+            network.adopt({k: v for k, v in read(self.teacher).items() if not _in_encoder(k)})
+            for name, weight in network.weights().items():
+                weight.requires_grad &= _in_encoder(name)
+
+
+def _in_encoder(name: str) -> bool:
+    return name.startswith("encoder.")
