@@ -1,6 +1,9 @@
 """The CPU engine: CTranslate2, in int8."""
 
+import shutil
 import tempfile
+import threading
+import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -16,37 +19,52 @@ from leakdistill.models.int8 import cached_int8, write_int8
 from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = 2048  # Source tokens times the beam.
+_CROWD = 16  # Sentences that repay loading the model again.
 
 
 class Int8Engine:
+    """A few sentences are answered soonest by all threads together, and many by a worker on each thread."""
+
     def __init__(self, model: Model, threads: int) -> None:
-        # Workers of two threads answer a lone sentence sooner, and hold fewer batches at once.
-        self.max_tokens, self.workers = model.max_tokens, threads // 2 if threads % 2 == 0 else threads
+        self.max_tokens, self.threads = model.max_tokens, threads
         layer = attention_layer(model.config["decoder_layers"])
         if model.weights_file:
-            self._load(cached_int8(model, model.weights_file, layer), threads)
+            self.folder = cached_int8(model, model.weights_file, layer)
         else:
-            with tempfile.TemporaryDirectory() as folder:
-                write_int8(model, Path(folder), layer)
-                self._load(Path(folder), threads)
+            self.folder = Path(tempfile.mkdtemp())
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+            write_int8(model, self.folder, layer)
+        self._changing = threading.Lock()
+        self._load(workers=threads // 2 if threads % 2 == 0 else threads)
 
-    def _load(self, folder: Path, threads: int) -> None:
+    def _load(self, workers: int) -> None:
         options = {
-            "inter_threads": self.workers,
-            "intra_threads": threads // self.workers,
+            "inter_threads": workers,
+            "intra_threads": self.threads // workers,
             "max_queued_batches": -1,
         }
         # Loading sets OpenMP's thread count for the calling thread, and PyTorch would be left with that.
         with ThreadPoolExecutor(1) as aside:
             self.translator = aside.submit(
-                ctranslate2.Translator, str(folder), compute_type="int8", **options
+                ctranslate2.Translator, str(self.folder), compute_type="int8", **options
             ).result()
+
+    def spread_out(self) -> None:
+        """Change to a worker on each thread, for good. A newer model may have replaced the folder by now."""
+        with self._changing:
+            if self.translator.num_translators < self.threads and self.folder.exists():
+                self._load(workers=self.threads)
+
+    def _plan(self, sources: Sequence[list[int]], beam: int) -> list[tuple[int, list[int]]]:
+        if len(sources) >= _CROWD:
+            self.spread_out()
+        # Each worker takes whole batches, so there must be enough to go round.
+        share = -(-sum(map(len, sources)) // self.translator.num_translators)
+        return plan_batches(sources, self.max_tokens, min(_BATCH_TOKENS // beam, 2 * share))
 
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
-        # Each worker takes whole batches, so there must be enough to go round.
-        budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.workers)
-        for limit, batch in plan_batches(sources, self.max_tokens, budget):
+        for limit, batch in self._plan(sources, beam):
             results = self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
                 beam_size=beam,
@@ -64,7 +82,7 @@ class Int8Engine:
     def attention(
         self, sources: Sequence[list[int]], targets: Sequence[list[int]]
     ) -> list[NDArray[np.float32]]:
-        batches = [batch for _, batch in plan_batches(sources, self.max_tokens, _BATCH_TOKENS)]
+        batches = [batch for _, batch in self._plan(sources, 1)]
         pending = [
             self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
