@@ -2,6 +2,7 @@
 
 import json
 import sys
+from html.parser import HTMLParser
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -78,3 +79,24 @@ def metrics(folder):
 
 def losses(folder):
     return [(line["step"], line["loss"]) for line in metrics(folder)]
+
+
+HOSTILE_TEXT = """<script>alert("x")</script> & it's \\N"""
+HOSTILE_GRAPH = r"""(s / <script> :name "\"><img src=x onerror=alert(1)>" :mod (t / "a \\\" &lt; b"))"""
+HOSTILE = f"# ::id <i>1\n# ::snt {HOSTILE_TEXT}\n{HOSTILE_GRAPH}\n"
+
+
+class Page(HTMLParser):
+    """A page's tags, attributes and texts, as a browser would read them."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())

@@ -41,8 +41,8 @@ class MissingExtraError(LeakDistillError):
 
 
 _EXTRAS = {
-    "torch": "train", "transformers": "train", "accelerate": "train",
-    "fastapi": "serve", "starlette": "serve", "uvicorn": "serve",
+    "torch": "train", "transformers": "train", "accelerate": "train", "matplotlib": "train",
+    "fastapi": "serve", "fastapi_offline": "serve", "starlette": "serve", "uvicorn": "serve",
 }  # fmt: skip
 
 

@@ -37,6 +37,7 @@ class Wag:
     extras: tuple[int, ...]  # The unit that each extra node stands for.
     edges: tuple[tuple[int, int], ...]  # Without self-loops. If undirected, the lower node comes first.
     directed: bool = False
+    root: int | None = None  # The node that the graph's root is on.
 
     def __len__(self) -> int:
         return self.tokens + len(self.extras)
@@ -76,7 +77,7 @@ def build_wag(
     if directed:
         links += pairwise(range(tokens))
     edges = {(u, v) if directed or u < v else (v, u) for u, v in links if u != v}
-    return Wag(tokens, extras, tuple(sorted(edges)), directed)
+    return Wag(tokens, extras, tuple(sorted(edges)), directed, nodes.get(0))
 
 
 def aligned_tokens(

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from leakdistill.cli import align, check, export, parse, score, train
+from leakdistill.cli import align, check, draw, export, parse, score, serve, train
 from leakdistill.cli.output import abandon_stdout
 from leakdistill.errors import LeakDistillError
 from leakdistill.version import __version__
@@ -28,6 +28,8 @@ app.command()(score.compare)
 app.command()(align.align)
 app.command()(check.check)
 app.command()(export.export)
+app.command()(draw.draw)
+app.command()(serve.serve)
 
 
 def _show_version(wanted: bool) -> None:

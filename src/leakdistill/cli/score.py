@@ -1,12 +1,15 @@
 """`leakdistill score` and `leakdistill compare`"""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from leakdistill.cli.options import Json
+from leakdistill.cli.output import check_output, write_all
 from leakdistill.cli.tables import percent, print_table
+from leakdistill.corpus.reader import corpus_files
 
 if TYPE_CHECKING:
     from leakdistill.scoring import Counts, Report
@@ -35,6 +38,9 @@ def score(
     vectors: Annotated[str | None, Option(metavar="FILE", help="GloVe or word2vec text, for WWLK.")] = None,
     ignore_wiki: IgnoreWiki = False,
     convention: Convention = "smatch",
+    page: Annotated[
+        Path | None, Option("--report", metavar="FILE", help="Write an HTML page that draws every mistake.")
+    ] = None,
     seed: Seed = 0,
     node_limit: NodeLimit = 1000,
     jobs: Jobs = None,
@@ -42,6 +48,8 @@ def score(
     """Score predictions with exact Smatch."""
     from leakdistill import scoring
 
+    if page:
+        check_output(page, corpus_files([predicted, gold, *filter(None, [vectors])]))
     report = scoring.score(
         predicted,
         gold,
@@ -54,6 +62,10 @@ def score(
         node_limit=node_limit,
         jobs=jobs,
     )
+    if page:
+        from leakdistill.reports.scores import score_page
+
+        write_all(page, score_page(report, convention, ignore_wiki, node_limit))
     if as_json:
         print(json.dumps(report.to_dict(by_length=by_length, per_sentence=per_sentence), indent=2))
     else:

@@ -89,9 +89,9 @@ def sort_out(entries: Iterable[Entry]) -> tuple[list[Example], list[InputError]]
     return examples, faults
 
 
-def entry_from_text(text: str, name: str) -> Entry:
+def entry_from_text(text: str, name: str, alignments: bool = False) -> Entry:
     """Read a string that should hold one graph. `name` stands for a file's in errors."""
-    return _entry(single_block(text, name), {}, alignments=False)
+    return _entry(single_block(text, name), {}, alignments)
 
 
 def corpus_files(paths: Paths) -> list[str]:

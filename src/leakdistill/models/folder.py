@@ -31,6 +31,7 @@ CONFIG = "config.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 ADAPTERS = "adapters.safetensors"
+FILES = (CONFIG, TOKENIZER, ADAPTERS, WEIGHTS, MANIFEST)
 
 Weights = dict[str, NDArray[Any]]
 

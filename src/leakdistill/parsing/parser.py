@@ -76,7 +76,7 @@ class Parser:
         sentences = (_as_sentence(text, number) for number, text in enumerate(texts, 1))
         while window := list(islice(sentences, WINDOW)):
             results = self._parse_window(window, beam)
-            yield from map(_aligned, results) if align else results
+            yield from map(with_alignment, results) if align else results
 
     def _parse_window(self, sentences: Sequence[Sentence], beam: int) -> list[Parse]:
         results, sources, limit = [], {}, self.model.max_tokens
@@ -117,7 +117,7 @@ def _as_sentence(text: object, number: int) -> Sentence:
     return Sentence(str(number), text)
 
 
-def _aligned(result: Parse) -> Parse:
+def with_alignment(result: Parse) -> Parse:
     from leakdistill.alignment.lexical import align_graph  # It loads SciPy, which would slow every start.
 
     return replace(result, aligned={} if result.tree is EMPTY else align_graph(result.text, result.tree))

@@ -90,5 +90,12 @@ class Parse:
         """The entry of `parse --format penman`, with the blank line that ends it."""
         return format_example(self.to_example())
 
+    def _repr_svg_(self) -> str:
+        """The picture that Jupyter shows."""
+        from leakdistill.drawing.diagram import amr_diagram
+        from leakdistill.drawing.svg import to_svg
+
+        return to_svg([amr_diagram(self.to_example())])
+
     def __str__(self) -> str:
         return self.amr

@@ -69,8 +69,9 @@ def score(
         words = words_needed(entry.amr for entry in readable)
         table = read_vectors(os.fspath(vectors), words) if vectors else default_vectors(words)
     scorer = _Scorer(convention, ignore_wiki, breakdown, table, node_limit)
-    pairs = [(n, *pair) for n, pair in enumerate(zip(predictions, references, strict=True), 1)]
-    report = Report(scorer.signature(seed), scorer.score_all(pairs, jobs or cores()), seed)
+    pairs = list(zip(predictions, references, strict=True))
+    sentences = scorer.score_all([(n, *pair) for n, pair in enumerate(pairs, 1)], jobs or cores())
+    report = Report(scorer.signature(seed), sentences, seed, pairs)
     for error in report.unreadable:
         log.warning("%s (this prediction matches nothing)", error)
     return report

@@ -27,14 +27,37 @@ _WORK = 20_000_000  # Rounds times links and cells, which bounds the descent on 
 _TOLERANCE = 1e-4
 
 
+class _Best:
+    """The best mapping so far, and so the lower bound."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.value, self.taken = problem, 0, np.zeros(problem.gain.size, dtype=np.bool_)
+
+    def offer(self, taken: NDArray[np.bool_]) -> int:
+        if (value := self.problem.value(taken)) > self.value:
+            self.value, self.taken = value, taken
+        return self.value
+
+
 def match(predicted: Triples, gold: Triples, node_limit: int = NODE_LIMIT) -> Counts:
     if not predicted or not gold:
         return Counts(0, len(predicted), len(gold))
-    problem = Problem.of(predicted, gold)
-    lower, upper = _descend(problem, min(len(predicted), len(gold)))
-    if lower < upper and node_limit and problem.links <= _MAX_LINKS:
-        lower, upper = _branch_and_bound(problem, lower, upper, node_limit)
-    return Counts(lower, len(predicted), len(gold), slack=upper - lower)
+    best, upper = _solve(predicted, gold, node_limit)
+    return Counts(best.value, len(predicted), len(gold), slack=upper - best.value)
+
+
+def best_mapping(predicted: Triples, gold: Triples, node_limit: int = NODE_LIMIT) -> dict[int, int]:
+    """The mapping that `match` counts, from predicted variables to gold ones."""
+    best, _ = _solve(predicted, gold, node_limit)
+    return dict(divmod(cell, best.problem.gain.shape[1]) for cell in np.flatnonzero(best.taken).tolist())
+
+
+def _solve(predicted: Triples, gold: Triples, node_limit: int) -> tuple[_Best, int]:
+    best = _Best(Problem.of(predicted, gold))
+    upper = _descend(best, min(len(predicted), len(gold)))
+    if best.value < upper and node_limit and best.problem.links <= _MAX_LINKS:
+        upper = _branch_and_bound(best, upper, node_limit)
+    return best, upper
 
 
 def _assign(profit: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -53,11 +76,12 @@ def _rivals(problem: Problem) -> tuple[Ints, Ints]:
     return np.unique(keys[0], return_inverse=True)[1], np.unique(keys[1], return_inverse=True)[1]
 
 
-def _descend(problem: Problem, upper: int) -> tuple[int, int]:
+def _descend(best: _Best, upper: int) -> int:
+    """Returns a tighter upper bound."""
+    problem = best.problem
     gain, links, cells = problem.gain, problem.links, problem.cells.ravel()
     if not links:
-        best = problem.value(_assign(gain))
-        return best, best
+        return best.offer(_assign(gain))
     # Each end goes by whichever grouping gives it more rivals, which makes the tighter bound.
     ours, theirs = _rivals(problem)
     group = np.where(np.bincount(ours)[ours] >= np.bincount(theirs)[theirs], ours, theirs + len(cells))
@@ -68,19 +92,19 @@ def _descend(problem: Problem, upper: int) -> tuple[int, int]:
 
     shares = np.full(2 * links, 0.5)  # The source ends, then the target ends.
     direction = np.zeros(links)
-    lower, bound, stride, stalled = 0, math.inf, 1.0, 0
+    bound, stride, stalled = math.inf, 1.0, 0
     for _ in range(max(3, min(_ROUNDS, _WORK // (links + gain.size)))):
         grouped = shares[order]
         collected = np.maximum.reduceat(grouped, starts)
         profit = gain + np.bincount(group_cells, collected, gain.size).reshape(gain.shape)
         taken = _assign(profit)
         value = float(profit.ravel() @ taken)
-        lower = max(lower, problem.value(taken))
+        lower = best.offer(taken)
         upper = min(upper, math.floor(value + _TOLERANCE))
         if lower < upper:
             # A better mapping often lies close by: reward the cells whose link partners are taken.
             partners = np.bincount(cells, taken[problem.cells[::-1].ravel()], gain.size).reshape(gain.shape)
-            lower = max(lower, problem.value(_assign(gain + partners + profit)))
+            lower = best.offer(_assign(gain + partners + profit))
         if lower >= upper:
             break
         stalled = 0 if value < bound else stalled + 1
@@ -92,11 +116,12 @@ def _descend(problem: Problem, upper: int) -> tuple[int, int]:
         step = stride * (value - lower) / max(float(direction @ direction), 1.0)
         shares[:links] = (shares[:links] - step * direction).clip(0, 1)
         shares[links:] = 1 - shares[:links]
-    return lower, upper
+    return upper
 
 
-def _branch_and_bound(problem: Problem, lower: int, upper: int, node_limit: int) -> tuple[int, int]:
+def _branch_and_bound(best: _Best, upper: int, node_limit: int) -> int:
     """Solve the linear relaxation, and the integer program only if that leaves a gap."""
+    problem = best.problem
     gain, links, ends = problem.gain.ravel(), problem.links, problem.cells.ravel()
     cells = np.union1d(np.flatnonzero(gain), ends)  # The unknowns: these cells, then the links.
     unknowns = np.arange(len(cells))
@@ -122,10 +147,10 @@ def _branch_and_bound(problem: Problem, lower: int, upper: int, node_limit: int)
         if result.x is not None:
             chosen = np.zeros(gain.size)
             chosen[cells] = result.x[: len(cells)]
-            lower = max(lower, problem.value(_assign(chosen.reshape(problem.gain.shape))))
+            best.offer(_assign(chosen.reshape(problem.gain.shape)))
         bound = result.mip_dual_bound if integral else (result.fun if result.success else None)
         if bound is not None and math.isfinite(bound):
             upper = min(upper, math.floor(-bound + _TOLERANCE))
-        if lower >= upper:
+        if best.value >= upper:
             break
-    return lower, upper
+    return upper

@@ -1,11 +1,12 @@
 """The result of scoring. Each sentence's counts are computed once, and all else is derived from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from leakdistill.corpus import Entry, Example
 from leakdistill.scoring import bootstrap
 from leakdistill.scoring.counts import Counts
 
@@ -43,6 +44,7 @@ class Report:
     signature: str
     sentences: Sequence[SentenceScore]
     seed: int = 0
+    pairs: Sequence[tuple[Entry, Example]] = field(default=(), compare=False)  # Predicted and gold.
 
     @cached_property
     def smatch(self) -> Counts:

@@ -83,6 +83,7 @@ def _run(
                 save_model(model, out)
                 progress.best_step, progress.best_smatch = progress.step, smatch
             run.log(step=progress.step, dev_smatch=smatch)
+            run.draw()
             log.info("Update %d: dev Smatch %.1f%s", progress.step, 100 * smatch, ", the best so far" * best)
 
         trainer.fit(run, progress, evaluate)

@@ -2,6 +2,7 @@
 
 run.json                  the recipe and a fingerprint of the data; the result, once the run is over
 metrics.jsonl             a line for each update and each dev score
+curves.svg                a picture of those, as of the last dev score
 checkpoint.safetensors    weights and optimiser state; removed when the run is over
 silver/                   the silver stage, if there is one: a run of its own
 """
@@ -22,6 +23,7 @@ from leakdistill.errors import TrainingError
 from leakdistill.files import naming, open_output, replacing, write_text
 from leakdistill.hub import intact, read_json
 from leakdistill.models.folder import check_format
+from leakdistill.reports.curves import curves_svg
 from leakdistill.training.recipe import Recipe
 
 FORMAT = 1
@@ -114,6 +116,10 @@ class RunFolder:
     def log(self, **values: float) -> None:
         with naming(self.metrics), open_output(self.metrics, "a") as file:
             file.write(json.dumps(values) + "\n")
+
+    def draw(self) -> None:
+        lines = self.metrics.read_text(encoding="utf-8").splitlines()
+        write_text(self.path / "curves.svg", curves_svg(list(map(json.loads, lines))))
 
     def save(
         self, weights: Mapping[str, torch.Tensor], optimizer: torch.optim.Optimizer, progress: Progress

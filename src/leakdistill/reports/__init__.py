@@ -1,0 +1,1 @@
+"""A page of scores, and a picture of a run."""

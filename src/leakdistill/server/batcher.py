@@ -1,0 +1,66 @@
+"""Parsing the sentences of concurrent requests together."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from leakdistill.corpus.sentences import Sentence
+from leakdistill.parsing import Parse, Parser
+from leakdistill.parsing.parser import WINDOW
+
+
+class QueueFullError(Exception):
+    pass
+
+
+class _Job(NamedTuple):
+    sentences: Sequence[Sentence]
+    done: asyncio.Future[list[Parse]]
+
+
+class Batcher:
+    """Requests wait only while every lane is busy. A lane that comes free takes all that are waiting.
+
+    With two lanes, the engine has work while the longest graph of a batch is finished.
+    """
+
+    def __init__(self, parser: Parser, capacity: int, lanes: int = 2) -> None:
+        self.parser, self.capacity, self.lanes = parser, capacity, lanes
+        self.held = 0  # Sentences that are waiting or being parsed.
+        self._waiting: deque[_Job] = deque()
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def parse(self, texts: Sequence[str]) -> list[Parse]:
+        if self.held + len(texts) > self.capacity:
+            raise QueueFullError
+        sentences = [Sentence(str(number), text) for number, text in enumerate(texts, 1)]
+        job = _Job(sentences, asyncio.get_running_loop().create_future())
+        self.held += len(texts)
+        self._waiting.append(job)
+        if len(self._running) < self.lanes:
+            self._running.add(asyncio.create_task(self._work()))
+        return await job.done
+
+    async def _work(self) -> None:
+        while self._waiting:
+            jobs = [self._waiting.popleft()]
+            while self._waiting and sum(len(job.sentences) for job in (*jobs, self._waiting[0])) <= WINDOW:
+                jobs.append(self._waiting.popleft())
+            await self._answer([job for job in jobs if not job.done.cancelled()])
+            self.held -= sum(len(job.sentences) for job in jobs)
+        self._running.discard(asyncio.current_task())
+
+    async def _answer(self, jobs: list[_Job]) -> None:
+        sentences = [sentence for job in jobs for sentence in job.sentences]
+        try:
+            results = iter(await asyncio.to_thread(lambda: list(self.parser.parse_many(sentences))))
+        except Exception as error:  # Each request reports it, and the lane goes on.
+            for job in jobs:
+                if not job.done.cancelled():
+                    job.done.set_exception(error)
+            return
+        for job in jobs:
+            own = [next(results) for _ in job.sentences]
+            if not job.done.cancelled():
+                job.done.set_result(own)
