@@ -67,11 +67,14 @@ def _add_diagram(parent: Element, diagram: Diagram, focusable: bool) -> Point:
 
 
 def _across(start: Point, end: Point, width: float) -> list[Point]:
-    """Leave from below, and arrive off centre, where the target's own lines do not."""
+    """Leave towards the target, and arrive off its centre, where its own lines do not."""
     (x0, y0), (x1, y1) = start, end
-    side, vertical = 1 if x0 >= x1 else -1, 1 if y1 <= y0 + _ROW else -1
-    x1, y1 = x1 + side * width / 4, y1 + vertical * HEIGHT / 2
-    return [(x0, y0 + HEIGHT / 2), (x0, y0 + HEIGHT / 2 + 36), (x1 + side * 20, y1 + vertical * 36), (x1, y1)]
+    side = 1 if x0 >= x1 else -1
+    leaving, arriving = -1 if y1 < y0 else 1, -1 if y1 > y0 else 1  # 1 is a box's lower edge.
+    x0, y0 = x0 - side * 8, y0 + leaving * HEIGHT / 2
+    x1, y1 = x1 + side * width / 4, y1 + arriving * HEIGHT / 2
+    reach = min(40.0, 8 + abs(x1 - x0) / 8)
+    return [(x0, y0), (x0, y0 + leaving * reach), (x1 + side * reach, y1 + arriving * reach), (x1, y1)]
 
 
 def _add_sentence(parent: Element, words: Sequence[Node], limit: float, focusable: bool) -> Point:

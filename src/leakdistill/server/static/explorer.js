@@ -67,13 +67,19 @@ async function explore() {
   }
 }
 
+function showPicture(id, svg) {
+  $(id).innerHTML = svg;
+  // A picture shrinks to fit for as long as it stays legible, and then scrolls.
+  $(id).firstChild.style.minWidth = `${0.7 * $(id).firstChild.getAttribute("width")}px`;
+}
+
 function showViews(answer) {
   views = answer;
   say("status", STATUSES[views.status]);
-  $("graph").innerHTML = views.graph;
-  $("units").innerHTML = views.units;
-  $("full").innerHTML = views.full.graph;
-  $("contracted").innerHTML = views.contracted.graph;
+  showPicture("graph", views.graph);
+  showPicture("units", views.units);
+  showPicture("full", views.full.graph);
+  showPicture("contracted", views.contracted.graph);
   $("penman").textContent = views.entry.trimEnd();
   $("linearization").replaceChildren(
     ...views.linearization.map(([token, group]) => {
@@ -92,8 +98,8 @@ const chosenWag = () => views[$("kind").querySelector(":checked").value];
 
 function showAdjacency() {
   const { arcs, matrix, neighbours } = chosenWag();
-  $("arcs").innerHTML = arcs;
-  $("matrix").innerHTML = matrix;
+  showPicture("arcs", arcs);
+  showPicture("matrix", matrix);
   const degrees = neighbours.map((row) => row.length);
   showNeighbours(degrees.indexOf(Math.max(...degrees)));
 }
