@@ -73,9 +73,12 @@ def useful_operations(network, examples, columns):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument(
+        "--base", default="facebook/bart-base", help="large.py makes one of BART-large's shape"
+    )
     options = parser.parse_args()
     describe_machine()
-    recipe = load_recipe("leakdistill-small")
+    recipe = load_recipe("leakdistill-small", {"base": options.base})
     examples = read_corpus(options.corpora / "little-prince" / "train.txt")
     trainer, network, _ = prepare(Origin(recipe), examples, make_accelerator(recipe))
     device = trainer.accelerator.device

@@ -28,7 +28,7 @@ def edit(folder, **changes):
 
 
 def test_the_folder_is_data_only_and_parses_without_its_adapters(copy, parser):
-    assert {path.suffix for path in copy.glob("[!.]*")} == {".json", ".jsonl", ".safetensors"}
+    assert {path.suffix for path in copy.glob("[!.]*")} == {".json", ".jsonl", ".safetensors", ".svg"}
     assert not any("adapter" in name for name in load_file(copy / "weights.safetensors"))
     (copy / "adapters.safetensors").unlink()
     assert Parser.load(copy).parse(TEXT).amr == parser.parse(TEXT).amr

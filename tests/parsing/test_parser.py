@@ -104,3 +104,14 @@ def test_the_int8_engine_leaves_pytorch_its_threads(trained):
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(1)
+
+
+def test_many_sentences_get_a_worker_on_each_thread_and_the_same_graphs(trained, few):
+    texts, parser = (
+        [example.text for example in read_corpus(few)],
+        Parser.load(trained, device="cpu", threads=2),
+    )
+    alone = [parser.parse(text).amr for text in texts]
+    assert parser.engine.translator.num_translators == 1
+    assert [result.amr for result in parser.parse_many(texts * 4)] == alone * 4
+    assert parser.engine.translator.num_translators == 2

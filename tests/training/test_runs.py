@@ -16,6 +16,13 @@ from leakdistill.training.objectives import LeakDistill
 from leakdistill.training.run_folder import RunFolder
 from tests.support import SAMPLE, losses, write
 
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
 
 def command(few, out, settings):
     overrides = [f"--set={key}={value}" for key, value in settings.items()]
@@ -89,11 +96,10 @@ def test_two_processes_make_the_same_updates_as_one_and_resume(go, tiny, few, tm
     out = tmp_path / "two"
 
     def launch():
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": 2, "LOCAL_WORLD_SIZE": 2}
         shared |= {
-            "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+            "GLOO_SOCKET_IFNAME": LOOPBACK,
             "CUDA_VISIBLE_DEVICES": "",
         }
         processes = []
@@ -123,6 +129,19 @@ def test_two_processes_make_the_same_updates_as_one_and_resume(go, tiny, few, tm
     np.testing.assert_allclose(losses(out), losses(one), rtol=1e-3)
     ours, theirs = (load_file(folder / "weights.safetensors")["symbols"] for folder in (out, one))
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_torchrun_takes_two_processes_through_both_stages(go, tiny, few, tmp_path, monkeypatch):
+    settings = {"steps": 4, "accumulate": 2, "dropout": 0}
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    torchrun += [f"--master-port={free_port()}", "--local-addr=127.0.0.1"]
+    arguments = [*command(few, tmp_path / "two", tiny | settings), "--silver", few]
+    subprocess.run([sys.executable, *torchrun, *arguments], check=True, timeout=240)
+    one = go("one", silver=few, **settings).folder
+    for stage in (".", "silver"):
+        np.testing.assert_allclose(losses(tmp_path / "two" / stage), losses(one / stage), rtol=1e-3)
 
 
 def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(go, tmp_path, monkeypatch):
