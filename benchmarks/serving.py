@@ -63,9 +63,8 @@ def main():
     answered = [(a, b) for a, b in zip(records, expected, strict=True) if a and a["text"] == b["text"]]
     print(f"command line: {len(texts) / theirs:.2f} sentences a second, in {memory:.0f} MB")
     print(f"{options.clients} clients: {len(texts) / ours:.2f} a second, {theirs / ours:.0%} of that")
-    print(
-        f"{len(answered)} of {len(texts)} answered, {sum(a['amr'] == b['amr'] for a, b in answered)} with the same graph"
-    )
+    same = sum(a["amr"] == b["amr"] for a, b in answered)
+    print(f"{len(answered)} of {len(texts)} answered, {same} with the same graph")
 
 
 if __name__ == "__main__":

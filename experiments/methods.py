@@ -16,11 +16,13 @@ import torch
 
 from leakdistill import LeakDistillError, Parser, read_corpus, score, train
 from leakdistill.alignment.lexical import with_alignments
+from leakdistill.corpus.reader import corpus_files
 from leakdistill.corpus.sentences import with_gold
 from leakdistill.files import write_text
 from leakdistill.inspection.leaked import LeakedParser
 from leakdistill.models import load_model
 from leakdistill.training.recipe import load_recipe
+from leakdistill.training.run_folder import RunFolder
 
 
 class Run(NamedTuple):
@@ -118,7 +120,10 @@ def measure(name, run, options):
     training, dev, test = splits(options.root)
     folder, beam = options.runs / name, options.beam or BEAMS[options.size]
     settings = dict(setting.split("=", 1) for setting in options.set)
-    settings |= {"teacher": options.runs / "leakage"} if name == "distill" else {}
+    if name == "distill":
+        settings["teacher"] = options.runs / "leakage"
+        if not RunFolder(settings["teacher"]).result():
+            raise SystemExit("error: distill learns from the leakage run, which is not finished")
     silver = options.silver if name.startswith("silver") else None
     result = train(run.recipe, train=training, dev=dev, out=folder, silver=silver, settings=settings)
     record = {
@@ -172,6 +177,10 @@ def main(arguments=None):
         parser.error(f"there is no run {', '.join(unknown)}. The runs: {', '.join(runs)}")
     if not all("=" in setting for setting in options.set):
         parser.error("--set takes KEY=VALUE")
+    # A wrong path should not wait to be found until after days of training.
+    corpus_files([*splits(options.root), *out_of_domain(options).values(), *(options.silver or [])])
+    if options.vectors and not Path(options.vectors).is_file():
+        parser.error(f"there is no file {options.vectors}")
     options.runs = options.runs or Path("runs", options.size)
     options.results = options.results or Path(__file__).parent / "results" / options.size
     options.results.mkdir(parents=True, exist_ok=True)

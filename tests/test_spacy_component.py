@@ -7,6 +7,7 @@ import spacy
 from spacy.tokens import Doc
 
 from leakdistill import Parser, read_corpus
+from leakdistill.errors import ModelError
 
 
 @pytest.fixture
@@ -58,3 +59,15 @@ print(*{next(doc.sents)._.amr for doc in docs})
         [sys.executable, "-c", script, tmp_path / "saved", texts[0]], text=True, timeout=120
     )
     assert out.strip() == parser.parse(texts[0]).amr
+
+
+def test_a_saved_copy_yields_to_an_override_and_outlives_its_source(trained, tmp_path):
+    model, saved = shutil.copytree(trained, tmp_path / "model"), tmp_path / "saved"
+    nlp = pipeline(model)
+    nlp.to_disk(saved)
+    shutil.rmtree(model)
+    with pytest.raises(ModelError, match="no model folder"):
+        nlp.to_disk(saved)
+    assert spacy.load(saved)("Go.")[:]._.amr
+    with pytest.raises(ModelError, match="elsewhere"):
+        spacy.load(saved, config={"components.leakdistill.model": "elsewhere"})("Go.")

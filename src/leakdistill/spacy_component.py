@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from leakdistill.parsing import Parser
 
+_SOURCE = "copy-of.txt"
 _FIELDS = {"amr": "amr", "amr_status": "status", "amr_confidence": "confidence"}
 
 
@@ -35,7 +36,7 @@ class AmrComponent:
     def __init__(
         self, nlp: Language, name: str, model: str, beam: int | None, device: str, threads: int | None
     ) -> None:
-        self.name, self.model = name, model
+        self.name, self.model, self.location = name, model, model
         self.options: dict[str, Any] = {"device": device, "threads": threads}
         self.options |= {} if beam is None else {"beam": beam}
         self._parsers: dict[int, Parser] = {}  # By process, since an engine's threads do not survive a fork.
@@ -46,7 +47,7 @@ class AmrComponent:
         from leakdistill.parsing import Parser
 
         if os.getpid() not in self._parsers:
-            self._parsers[os.getpid()] = Parser.load(self.model, **self.options)
+            self._parsers[os.getpid()] = Parser.load(self.location, **self.options)
         return self._parsers[os.getpid()]
 
     def __call__(self, doc: Doc) -> Doc:
@@ -63,20 +64,24 @@ class AmrComponent:
 
     def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
         """A model that is a folder is copied, so that the pipeline does not depend on it."""
-        from leakdistill.models.folder import FILES
+        from leakdistill.hub import find_file
+        from leakdistill.models.folder import FILES, MANIFEST
 
-        source = Path(self.model).expanduser()
-        if source.resolve() == Path(path).resolve():
+        source, folder = Path(self.location).expanduser(), Path(path)
+        if self.location == "default" or source.resolve() == folder.resolve():
             return
-        for name in FILES:
-            Path(path, name).unlink(missing_ok=True)  # Of a pipeline that was saved here before.
-            if self.model != "default" and (source / name).is_file():
-                Path(path).mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source / name, Path(path, name))
+        if not source.is_dir():
+            find_file(self.location, MANIFEST)  # This fails for a lost folder, and passes for a Hub name.
+            return
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in filter(Path.exists, (source / name for name in FILES)):
+            shutil.copyfile(file, folder / file.name)
+        (folder / _SOURCE).write_text(self.model, encoding="utf-8")
 
     def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> Self:
-        if any(Path(path).glob("*.safetensors")):
-            self.model, self._parsers = str(Path(path).resolve()), {}
+        """Use the copy, unless the config now names another model."""
+        if (note := Path(path, _SOURCE)).exists() and note.read_text(encoding="utf-8") == self.model:
+            self.location, self._parsers = str(Path(path).resolve()), {}
         return self
 
     def __getstate__(self) -> dict[str, Any]:

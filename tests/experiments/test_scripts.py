@@ -27,7 +27,7 @@ def release(tmp_path, sample):
     return tmp_path / "release"
 
 
-def test_every_row_of_the_papers_table_from_a_release(release, base, few, tmp_path, caplog):
+def test_every_row_of_the_papers_table_from_a_release(release, base, few, tmp_path):
     runs, results = tmp_path / "runs", tmp_path / "results"
     vectors = write(tmp_path / "vectors.txt", "boy 1 0\nwant 0 1\n")
     settings = [

@@ -23,6 +23,13 @@ CORRECTED = {
 }  # fmt: skip
 
 
+def integer_program(a, b):
+    """Its lower and upper bound, with no help from the descent."""
+    best = matching._Best(Problem.of(a, b))
+    upper = matching._branch_and_bound(best, len(a), 1000)
+    return best.value, upper
+
+
 def counts(predicted, gold, **options):
     found = score([predicted], [gold], **options).smatch
     return [found.matched, found.predicted, found.gold]
@@ -63,13 +70,13 @@ def test_equal_to_brute_force(x, y, convention):
     assert (found.matched, found.exact) == (best, True)
     assert 0 <= found.f1 <= 1
     if best:
-        assert matching._branch_and_bound(Problem.of(a, b), 0, len(a), 1000) == (best, best)
+        assert integer_program(a, b) == (best, best)
 
 
 @given(graphs(16), graphs(16))
 def test_the_descent_agrees_with_the_integer_program_on_larger_graphs(x, y):
     a, b = smatch_triples(x), smatch_triples(y)
-    assert matching._branch_and_bound(Problem.of(a, b), 0, len(a), 1000) == (match(a, b).matched,) * 2
+    assert integer_program(a, b) == (match(a, b).matched,) * 2
 
 
 @given(graphs(14), CONVENTIONS, st.randoms())

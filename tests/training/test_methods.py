@@ -58,6 +58,7 @@ def test_leaked_output_is_marked(request, model, name, few, run, tmp_path):
     assert all("leaked" in example.metadata for example in read_corpus(out))
     report, warning = run("score", out, few, "--json")
     assert json.loads(report)["smatch"]["f1"] > 0.9
+    assert json.loads(report)["signature"].endswith("|leaked:6")
     assert "6 of 6 predictions were made with the gold graph" in warning
 
 

@@ -85,3 +85,20 @@ def test_a_base_in_pytorchs_own_format_gives_a_complete_model(go, base, tmp_path
     assert json.loads((ours / "model.json").read_text())["lora"] is None
     shutil.rmtree(copy)
     assert Parser.load(ours, beam=1).parse("Go.") == Parser.load(usual, beam=1).parse("Go.")
+
+
+def test_adapters_pass_through_a_silver_stage_that_has_none(go, trained, few):
+    folder = go(start=trained, silver=few, steps=2, adapter_learning_rate=1e-9).folder
+    for name, array in load_model(trained).adapters().items():
+        np.testing.assert_allclose(load_model(folder).adapters()[name], array, atol=1e-6)
+
+
+def test_a_student_of_another_shape_is_refused_before_any_stage(go, leakage, base, few, tmp_path):
+    other = shutil.copytree(base, tmp_path / "other")
+    write(
+        other / "config.json",
+        json.dumps(json.loads((base / "config.json").read_text()) | {"encoder_layers": 1}),
+    )
+    with pytest.raises(ModelError, match="the teacher has encoder_layers 2, and the student 1"):
+        go(recipe="distill-small", teacher=leakage, base=other, silver=few, steps=2)
+    assert go(recipe="distill-small", teacher=leakage, silver=few, steps=2).steps == 2

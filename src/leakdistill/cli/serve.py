@@ -42,6 +42,7 @@ def serve(
             f"cannot listen on {host}, port {port}: {error.strerror}. Choose another --port or --host"
         ) from error
     with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a reused connection waits 40 ms.
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log.info("The explorer is at %s/, and the API's docs at %s/docs. Ctrl-C stops", address, address)
-        uvicorn.Server(uvicorn.Config(make_app(parser, device), log_level="warning")).run([listener])
+        uvicorn.Server(uvicorn.Config(make_app(parser, device, threads), log_level="warning")).run([listener])

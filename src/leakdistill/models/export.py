@@ -14,7 +14,7 @@ from leakdistill.models.folder import CONFIG, TOKENIZER, Model, Weights, write_w
 from leakdistill.models.merge import merged_weights
 
 # A base model's own decoding options, such as a ban on repeated trigrams, would ruin graphs.
-_SHAPE = (
+SHAPE = (
     "activation_function", "d_model", "max_position_embeddings", "scale_embedding",
     "encoder_layers", "encoder_attention_heads", "encoder_ffn_dim",
     "decoder_layers", "decoder_attention_heads", "decoder_ffn_dim",
@@ -28,7 +28,7 @@ def token_ids(model: Model) -> dict[str, Any]:
 
 
 def bart_config(model: Model) -> dict[str, Any]:
-    shape = {key: model.config[key] for key in _SHAPE if key in model.config}
+    shape = {key: model.config[key] for key in SHAPE if key in model.config}
     kind = {
         "model_type": "bart",
         "architectures": ["BartForConditionalGeneration"],

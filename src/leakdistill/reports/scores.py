@@ -27,7 +27,6 @@ def score_page(report: Report, convention: Convention, ignore_wiki: bool, node_l
         report=report,
         scores={"Smatch": report.smatch}
         | {TITLES[name]: counts for name, counts in report.breakdown.items()},
-        leaked=sum(isinstance(entry, Example) and "leaked" in entry.metadata for entry, _ in report.pairs),
         pairs=((sentence, *drawn(*pair)) for sentence, pair in ranked),
     )
 

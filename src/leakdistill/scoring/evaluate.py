@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from leakdistill.corpus import Broken, Entry, Example, StrPath
@@ -72,6 +72,12 @@ def score(
     pairs = list(zip(predictions, references, strict=True))
     sentences = scorer.score_all([(n, *pair) for n, pair in enumerate(pairs, 1)], jobs or cores())
     report = Report(scorer.signature(seed), sentences, seed, pairs)
+    if report.leaked:
+        report = replace(report, signature=f"{report.signature}|leaked:{report.leaked}")
+        log.warning(
+            "%d of %d predictions were made with the gold graph in view: this is not a parser's score",
+            *(report.leaked, len(pairs)),
+        )
     for error in report.unreadable:
         log.warning("%s (this prediction matches nothing)", error)
     return report

@@ -77,6 +77,11 @@ class Report:
         return {name: LengthGroup(len(counts), total(counts)) for name, counts in groups.items() if counts}
 
     @property
+    def leaked(self) -> int:
+        """How many predictions are marked as having seen the answer."""
+        return sum(isinstance(entry, Example) and "leaked" in entry.metadata for entry, _ in self.pairs)
+
+    @property
     def unreadable(self) -> list[str]:
         return [sentence.error for sentence in self.sentences if sentence.error]
 
@@ -95,6 +100,7 @@ class Report:
             breakdown={name: counts.to_dict() for name, counts in self.breakdown.items()} or None,
             by_length=lengths if by_length else None,
             wwlk=self.wwlk,
+            leaked=self.leaked or None,
             unreadable=self.unreadable,
             unproven=[sentence.to_dict() for sentence in self.unproven],
             sentences=[sentence.to_dict() for sentence in self.sentences] if per_sentence else None,

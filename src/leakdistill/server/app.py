@@ -25,6 +25,7 @@ _PAGES = {"/": ("index.html", "html"), "/explorer.js": ("explorer.js", "javascri
 _PAGES["/explorer.css"] = ("explorer.css", "css")
 _POLICY = {"Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:"}
 _REFUSALS = {
+    400: "A body that cannot be decoded at all",
     413: f"Over {limits.MAX_BYTES:,} bytes or {limits.MAX_TEXTS} texts",
     422: "Not the JSON that this route takes",
     503: f"The queue would pass {limits.MAX_QUEUED:,} sentences. Try again after Retry-After seconds",
@@ -38,7 +39,7 @@ class AsciiJson(JSONResponse):
         return json.dumps(content).encode()
 
 
-def make_app(parser: Parser, device: str = "auto") -> FastAPI:
+def make_app(parser: Parser, device: str = "auto", threads: int | None = None) -> FastAPI:
     app: FastAPI = FastAPIOffline(title="leakdistill", version=__version__, redoc_url=None)
     app.add_middleware(limits.BodyLimit)
     for kind in (RequestValidationError, LeakDistillError, QueueFullError):
@@ -63,7 +64,7 @@ def make_app(parser: Parser, device: str = "auto") -> FastAPI:
         """Answers at once, however long the queue is."""
         return Health(status="ok", version=__version__, queued=batcher.held)
 
-    _add_explorer(app, Explorer(parser.model, device), batcher)
+    _add_explorer(app, Explorer(parser.model, device, threads), batcher)
     return app
 
 

@@ -30,12 +30,12 @@ _PASTED = "the pasted graph"
 
 
 def is_graph(text: str) -> bool:
-    return bool(re.search(r"(?m)^\s*(?:#\s*::\w|\(\w+\s+/\s)", text))
+    return bool(re.search(r"(?m)^\s*(?:#\s*::\w|\(\w+\s+/\s+[^\s)]+(?:\s+:|\)?\s*$))", text))
 
 
 class Explorer:
-    def __init__(self, model: Model, device: str) -> None:
-        self.model, self.device = model, device
+    def __init__(self, model: Model, device: str, threads: int | None) -> None:
+        self.model, self.device, self.threads = model, device, threads
         self._tracing = threading.Lock()
 
     def views(self, given: str | Parse) -> dict[str, Any]:
@@ -71,7 +71,7 @@ class Explorer:
     def _leaked(self) -> "LeakedParser":
         from leakdistill.inspection.leaked import LeakedParser
 
-        return LeakedParser(self.model, device=self.device)
+        return LeakedParser(self.model, device=self.device, threads=self.threads)
 
     def _example(self, given: str | Parse) -> Example:
         if isinstance(given, Parse) and given.status in ("empty", "too-long"):
@@ -83,7 +83,9 @@ class Explorer:
             raise InputError(NO_SENTENCE, _PASTED)
         source = len(self.model.vocabulary.encode_words(words).ids)
         target = len(linearize(entry.amr, self.model.vocabulary).ids)
-        if source + len(entry.amr.units) > MAX_EXPLORED or max(source, target) > self.model.max_tokens:
+        if max(source, target) > self.model.max_tokens:
+            raise InputError(f"the sentence or its graph is over the model's {self.model.max_tokens} tokens")
+        if source + len(entry.amr.units) > MAX_EXPLORED:
             raise InputError(
                 f"this is too large to explore (the limit is {MAX_EXPLORED} tokens, nodes and relations). "
                 "`leakdistill draw` takes any size"

@@ -37,6 +37,8 @@ def train(
     the recipe's base. The folder keeps the model with the best dev Smatch, for `Parser.load`.
     """
     chosen = load_recipe(recipe, settings)
+    if silver and chosen.steps == 1:
+        raise SettingError("a run with silver data has two stages, so steps must be 2 or more")
     corpora = read_corpora(chosen, train, dev, silver, skip_bad)
     first, teacher = (load_model(name) if name else None for name in (start, chosen.teacher))
     if teacher and not teacher.manifest.wag:

@@ -29,6 +29,7 @@ SILVER = "silver"
 
 def run_job(origin: Origin, corpora: Corpora, out: Path) -> list[Progress]:
     """Returns the result of each stage."""
+    origin.check(silver=bool(corpora.silver))
     accelerator = make_accelerator(origin.recipe)
     stages = _run(origin, corpora, out, accelerator)
     # A distributed wrapper that outlives its process group can hang the exit, so it goes first.
@@ -57,7 +58,10 @@ def _run(
             accelerator.free_memory()
             accelerator.wait_for_everyone()
             log.info("The gold stage, with the %s objective", gold.objective)
-            origin = replace(origin, recipe=gold, start=load_model(out / SILVER))
+            start = load_model(out / SILVER)
+            if origin.start and not start.manifest.wag:  # The silver stage had no use for them.
+                start = replace(start, adapters=origin.start.adapters)
+            origin = replace(origin, recipe=gold, start=start)
         if result:
             log.info("The run in %s is already finished", out)
             return [*filter(None, [RunFolder(out / SILVER).result()]), result]

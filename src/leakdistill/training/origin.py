@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,14 @@ from leakdistill.errors import ModelError
 from leakdistill.hub import BASE_WEIGHTS, find_file, read_json, read_tokenizer, sha256
 from leakdistill.linearization import Vocabulary
 from leakdistill.models import Lora, Manifest, Model, Weights
+from leakdistill.models.export import SHAPE
 from leakdistill.models.folder import CONFIG, TOKENIZER
 from leakdistill.models.merge import checked_base, complete_weights, fold_lora
 from leakdistill.network.loading import base_weights_file, load_bart
 from leakdistill.network.lora import add_lora
 from leakdistill.network.network import Network
 from leakdistill.training.recipe import Recipe
+from leakdistill.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,19 @@ class Origin:
     @property
     def models(self) -> list[Model]:
         return [model for model in (self.start, self.teacher) if model]
+
+    def check(self, silver: bool) -> None:
+        """Warn of a model that may yet change, and refuse an encoder that would not fit the teacher."""
+        for folder in (model.weights_file.parent for model in self.models if model.weights_file):
+            if (run := RunFolder(folder)).record.exists() and not run.result():
+                log.warning("the run in %s is not finished. If it goes on, this one cannot resume", folder)
+        if self.teacher and (self.start or silver or not self.teacher.manifest.lora):
+            ours, theirs = replace(self, teacher=None).config(), self.teacher.config
+            if key := next((key for key in ("vocab_size", *SHAPE) if ours.get(key) != theirs.get(key)), None):
+                raise ModelError(
+                    f"the teacher has {key} {theirs.get(key)}, and the student {ours.get(key)}. "
+                    "Start the student from the base that the teacher was trained on: --set base=NAME"
+                )
 
     def fingerprint(self) -> str:
         return "".join(f"+{sha256(model.weights_file)}" for model in self.models if model.weights_file)

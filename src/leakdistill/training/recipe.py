@@ -99,7 +99,7 @@ class Recipe(BaseModel):
         silver = {"objective": self.silver_objective, "epochs": self.silver_epochs, "teacher": None}
         rate = {"learning_rate": self.silver_learning_rate or self.learning_rate}
         first = self.steps and max(1, min(self.steps - 1, round(self.steps * self.silver_share)))
-        second = self.steps and first and max(1, self.steps - first)
+        second = self.steps and first and self.steps - first
         return (
             self.model_copy(update=silver | rate | {"steps": first}),
             self.model_copy(update={"steps": second}),

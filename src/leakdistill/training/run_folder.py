@@ -29,7 +29,8 @@ from leakdistill.training.recipe import Recipe
 FORMAT = 1
 
 _LOCK = ".lock"
-_MAY_CHANGE = {"checkpoint_every", "gradient_checkpointing"}  # These leave the result as it is.
+# These leave the result as it is. A teacher is known by its weights, wherever it lies.
+_MAY_CHANGE = {"checkpoint_every", "gradient_checkpointing", "teacher"}
 
 
 @dataclass
