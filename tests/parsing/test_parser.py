@@ -106,12 +106,10 @@ def test_the_int8_engine_leaves_pytorch_its_threads(trained):
         torch.set_num_threads(1)
 
 
-def test_many_sentences_get_a_worker_on_each_thread_and_the_same_graphs(trained, few):
-    texts, parser = (
-        [example.text for example in read_corpus(few)],
-        Parser.load(trained, device="cpu", threads=2),
-    )
-    alone = [parser.parse(text).amr for text in texts]
-    assert parser.engine.translator.num_translators == 1
-    assert [result.amr for result in parser.parse_many(texts * 4)] == alone * 4
-    assert parser.engine.translator.num_translators == 2
+@pytest.mark.parametrize("beam", [1, 3])
+def test_a_sentence_keeps_its_own_limit_beside_a_longer_one(go, beam):
+    engine = Parser.load(go(steps=1, learning_rate=1e-6).folder, device="cpu", threads=1).engine
+    short, long = [0, 40, 41, 2], [0, *range(40, 70), 2]
+    together = engine.search([short, long], beam)
+    assert [max(len(ids) for ids, _ in found) for found in together] == [128, 160]  # It never learnt to stop.
+    assert [ids for ids, _ in together[0]] == [ids for ids, _ in engine.search([short], beam)[0]]

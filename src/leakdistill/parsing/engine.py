@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 LENGTH_PENALTY = 1.0
 
+Plan = list[tuple[int, list[int]]]
+"""Batches: the output limit of each, and the positions of its sources."""
+
 
 class Hypothesis(NamedTuple):
     ids: list[int]  # With the end token, unless the limit came first.
@@ -28,7 +31,7 @@ class Engine(Protocol):
 def output_limit(source_tokens: int, max_tokens: int) -> int:
     """The most tokens to write for a sentence. It follows from the sentence alone, never from its batch.
 
-    Limits come in a few sizes, because a batch can only have one.
+    Limits come in a few sizes, because an engine takes one for a whole batch.
 
     >>> [output_limit(tokens, 1024) for tokens in (5, 16, 17, 60, 500)]
     [128, 128, 256, 512, 1024]
@@ -36,15 +39,19 @@ def output_limit(source_tokens: int, max_tokens: int) -> int:
     return min(max_tokens, max(128, 1 << (6 * source_tokens + 31).bit_length()))
 
 
-def plan_batches(sources: Sequence[list[int]], max_tokens: int, budget: int) -> list[tuple[int, list[int]]]:
-    """Group sources of like length, the longest first, up to `budget` padded tokens. Each has its limit."""
+def plan_batches(sources: Sequence[list[int]], max_tokens: int, budget: int, mixed: bool = False) -> Plan:
+    """Group sources of like length, the longest first, up to `budget` padded tokens. Each has its limit.
+
+    If `mixed`, a batch may hold sources of several limits, and has the highest.
+    """
     order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
     batches = []
-    for limit, group in groupby(order, key=lambda i: output_limit(len(sources[i]), max_tokens)):
+    limits = [output_limit(len(source), max_tokens) for source in sources]
+    for _, group in groupby(order, key=lambda i: mixed or limits[i]):
         rest = list(group)
         while rest:
             size = max(1, budget // len(sources[rest[0]]))
-            batches.append((limit, rest[:size]))
+            batches.append((limits[rest[0]], rest[:size]))
             rest = rest[size:]
     return batches
 

@@ -1,9 +1,6 @@
 """The CPU engine: CTranslate2, in int8."""
 
-import shutil
 import tempfile
-import threading
-import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -16,55 +13,65 @@ from numpy.typing import NDArray
 
 from leakdistill.models import Model
 from leakdistill.models.int8 import cached_int8, write_int8
-from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
+from leakdistill.parsing.engine import (
+    LENGTH_PENALTY,
+    Hypothesis,
+    Plan,
+    attention_layer,
+    output_limit,
+    plan_batches,
+)
 
-_BATCH_TOKENS = 2048  # Source tokens times the beam.
-_CROWD = 16  # Sentences that repay loading the model again.
+_BATCH_TOKENS = 2304  # Source tokens times the beam. More is a little faster, and takes much more memory.
 
 
 class Int8Engine:
-    """A few sentences are answered soonest by all threads together, and many by a worker on each thread."""
-
     def __init__(self, model: Model, threads: int) -> None:
-        self.max_tokens, self.threads = model.max_tokens, threads
+        # Workers of two threads answer a lone sentence sooner, and hold fewer batches at once.
+        self.max_tokens, self.workers = model.max_tokens, threads // 2 if threads % 2 == 0 else threads
         layer = attention_layer(model.config["decoder_layers"])
         if model.weights_file:
-            self.folder = cached_int8(model, model.weights_file, layer)
+            self._load(cached_int8(model, model.weights_file, layer), threads)
         else:
-            self.folder = Path(tempfile.mkdtemp())
-            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-            write_int8(model, self.folder, layer)
-        self._changing = threading.Lock()
-        self._load(workers=threads // 2 if threads % 2 == 0 else threads)
+            with tempfile.TemporaryDirectory() as folder:
+                write_int8(model, Path(folder), layer)
+                self._load(Path(folder), threads)
 
-    def _load(self, workers: int) -> None:
+    def _load(self, folder: Path, threads: int) -> None:
         options = {
-            "inter_threads": workers,
-            "intra_threads": self.threads // workers,
+            "inter_threads": self.workers,
+            "intra_threads": threads // self.workers,
             "max_queued_batches": -1,
         }
         # Loading sets OpenMP's thread count for the calling thread, and PyTorch would be left with that.
         with ThreadPoolExecutor(1) as aside:
             self.translator = aside.submit(
-                ctranslate2.Translator, str(self.folder), compute_type="int8", **options
+                ctranslate2.Translator, str(folder), compute_type="int8", **options
             ).result()
 
-    def spread_out(self) -> None:
-        """Change to a worker on each thread, for good. A newer model may have replaced the folder by now."""
-        with self._changing:
-            if self.translator.num_translators < self.threads and self.folder.exists():
-                self._load(workers=self.threads)
-
-    def _plan(self, sources: Sequence[list[int]], beam: int) -> list[tuple[int, list[int]]]:
-        if len(sources) >= _CROWD:
-            self.spread_out()
-        # Each worker takes whole batches, so there must be enough to go round.
-        share = -(-sum(map(len, sources)) // self.translator.num_translators)
-        return plan_batches(sources, self.max_tokens, min(_BATCH_TOKENS // beam, 2 * share))
-
     def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+        # Each worker takes whole batches, so there must be enough to go round.
+        budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.workers)
+        # Each step of a batch reads all the weights, so a few full batches beat one for each limit. A search
+        # that ended within its own limit was not changed by a higher one. The rare others are made again.
+        plan = plan_batches(sources, self.max_tokens, budget, mixed=True)
+        found = self._search(sources, plan, beam)
+        over = [
+            i
+            for limit, batch in plan
+            for i in batch
+            if limit > output_limit(len(sources[i]), self.max_tokens) <= max(len(ids) for ids, _ in found[i])
+        ]
+        again = [sources[i] for i in over]
+        for i, hypotheses in zip(
+            over, self._search(again, plan_batches(again, self.max_tokens, budget), beam), strict=True
+        ):
+            found[i] = hypotheses
+        return found
+
+    def _search(self, sources: Sequence[list[int]], plan: Plan, beam: int) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
-        for limit, batch in self._plan(sources, beam):
+        for limit, batch in plan:
             results = self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
                 beam_size=beam,
@@ -82,7 +89,7 @@ class Int8Engine:
     def attention(
         self, sources: Sequence[list[int]], targets: Sequence[list[int]]
     ) -> list[NDArray[np.float32]]:
-        batches = [batch for _, batch in self._plan(sources, 1)]
+        batches = [batch for _, batch in plan_batches(sources, self.max_tokens, _BATCH_TOKENS)]
         pending = [
             self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
