@@ -82,7 +82,7 @@ def test_the_docs_describe_the_routes_and_need_no_network(client):
 
 def test_waiting_requests_share_a_batch_and_a_failure_spares_the_rest(parser):
     async def scenario():
-        batcher = Batcher(held, capacity=99, lanes=1)
+        batcher = Batcher(held, capacity=99)
         first = asyncio.create_task(batcher.parse(["fail"]))
         while not held.batches:
             await asyncio.sleep(0.01)

@@ -22,7 +22,7 @@ from leakdistill.parsing.engine import (
     plan_batches,
 )
 
-_BATCH_TOKENS = 2304  # Source tokens times the beam. More is a little faster, and takes much more memory.
+_BATCH_TOKENS = 2048  # Source tokens times the beam. More is a little faster, and takes much more memory.
 
 
 class Int8Engine:
