@@ -74,7 +74,7 @@ def test_recipes_extend_one_another(tmp_path):
         ("alpha =", "not valid TOML"),
         ("format = 2", "Upgrade"),
         ('extends = "r.toml"', "extends itself"),
-        ('extends = "huge"', "baseline-small, leakdistill-small"),
+        ('extends = "huge"', "baseline-small, .*leakdistill-small"),
     ],
 )
 def test_bad_recipes(tmp_path, text, message):
