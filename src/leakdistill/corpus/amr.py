@@ -33,6 +33,7 @@ MAX_RELATIONS = 2_000
 Markers = dict[int, list[int]]
 """For each aligned unit, the positions of its tokens."""
 
+NOT_INVERSES = {":consist-of", ":prep-on-behalf-of", ":prep-out-of"}
 SENSE = re.compile(r"(?<=.)-\d\d+$")
 _MARKER = re.compile(r"~(?:[a-z]\.?)?(\d+(?:,\d+)*)$")
 _ESCAPE = re.compile(r'\\(["\\])')

@@ -10,11 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from leakdistill.corpus.amr import Amr, Kind, unquote
+from leakdistill.corpus.amr import NOT_INVERSES, Amr, Kind, unquote
 
 Convention = Literal["smatch", "amr-evaluation"]
-
-_NOT_INVERSES = {":consist-of", ":prep-on-behalf-of", ":prep-out-of"}
 
 
 class Relation(NamedTuple):
@@ -67,7 +65,7 @@ def uninverted(relation: Relation, convention: Convention) -> Relation:
     role, source, target = relation
     if isinstance(target, str):
         return relation
-    while role.endswith("-of") and not (convention == "smatch" and role in _NOT_INVERSES):
+    while role.endswith("-of") and not (convention == "smatch" and role in NOT_INVERSES):
         role, source, target = role.removesuffix("-of"), target, source
     return Relation(role, source, target)
 

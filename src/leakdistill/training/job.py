@@ -48,23 +48,13 @@ def _run(
     with run.locked() if main else nullcontext():
         result, stages = run.check(recipe, data), []
         accelerator.wait_for_everyone()
-        if corpora.silver and not result:
-            if main:
-                run.claim(recipe, data)
-            silver, gold = recipe.stages()
-            log.info("The silver stage, with the %s objective", silver.objective)
-            first = Corpora(corpora.silver, corpora.dev)
-            stages = _run(Origin(silver, origin.start), first, out / SILVER, accelerator, corpora.train)
-            accelerator.free_memory()
-            accelerator.wait_for_everyone()
-            log.info("The gold stage, with the %s objective", gold.objective)
-            start = load_model(out / SILVER)
-            if origin.start and not start.manifest.wag:  # The silver stage had no use for them.
-                start = replace(start, adapters=origin.start.adapters)
-            origin = replace(origin, recipe=gold, start=start)
         if result:
             log.info("The run in %s is already finished", out)
             return [*filter(None, [RunFolder(out / SILVER).result()]), result]
+        if corpora.silver:
+            if main:
+                run.claim(recipe, data)
+            stages, origin = _silver_stage(origin, corpora, out / SILVER, accelerator)
 
         trainer, _, model = prepare(origin, corpora.train, accelerator, later)
         progress = run.restore(trainer.weights, trainer.optimizer)
@@ -96,10 +86,28 @@ def _run(
     return [*stages, progress]
 
 
+def _silver_stage(
+    origin: Origin, corpora: Corpora, out: Path, accelerator: Accelerator
+) -> tuple[list[Progress], Origin]:
+    """Returns its result, and what the gold stage starts from."""
+    silver, gold = origin.recipe.stages()
+    log.info("The silver stage, with the %s objective", silver.objective)
+    first = Corpora(corpora.silver, corpora.dev)
+    stages = _run(Origin(silver, origin.start), first, out, accelerator, later=corpora.train)
+    accelerator.free_memory()
+    accelerator.wait_for_everyone()
+    log.info("The gold stage, with the %s objective", gold.objective)
+    start = load_model(out)
+    if origin.start and not start.manifest.wag:  # The silver stage had no use for them.
+        start = replace(start, adapters=origin.start.adapters)
+    return stages, replace(origin, recipe=gold, start=start)
+
+
 def _dev_smatch(model: Model, dev: Sequence[Example], recipe: Recipe, device: str) -> float:
     leaked = model.manifest.objective == "leakage"
     device = "cpu" if device.startswith("cpu") else device
     kind = LeakedParser if leaked else Parser
     parser = kind(model, beam=recipe.dev_beam, device=device, threads=torch.get_num_threads())
     parsed = parser.parse_many(with_gold(with_alignments(dev) if leaked else dev))
-    return score((replace(result, leaked=False) for result in parsed), dev).smatch.f1  # Spares a warning.
+    unmarked = (replace(result, leaked=False) for result in parsed)  # Spares a warning.
+    return score(unmarked, dev, ignore_wiki=recipe.strip_wiki).smatch.f1

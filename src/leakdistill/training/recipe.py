@@ -55,6 +55,9 @@ class Recipe(BaseModel):
     attention_dropout: Rate = 0.0
     activation_dropout: Rate = 0.0
     masking: Annotated[float, Field(ge=0, le=1)] = 0.15
+    strip_wiki: bool = False
+    branch_order: Literal["written", "sentence"] = "written"
+    casual: Annotated[float, Field(ge=0, le=1)] = 0.0
 
     wag: WagKind | Literal["none"] = "full"
     directed: bool = False

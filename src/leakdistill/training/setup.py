@@ -8,7 +8,6 @@ from datetime import timedelta
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 
-from leakdistill.alignment.lexical import with_alignments
 from leakdistill.corpus import Example
 from leakdistill.errors import InputError, first_few
 from leakdistill.linearization import Vocabulary, linearize
@@ -21,6 +20,7 @@ from leakdistill.training.loop import Trainer
 from leakdistill.training.objectives import Baseline, Distill, Leakage, LeakDistill, Objective
 from leakdistill.training.origin import Origin
 from leakdistill.training.recipe import Recipe
+from leakdistill.training.rewriting import rewritten
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +44,11 @@ def prepare(
     """
     recipe, teacher = origin.recipe, origin.teacher
     limit = origin.config()["max_position_embeddings"]
-    vocabulary = origin.vocabulary(example.amr for example in (*examples, *later))
     wag, directed = (
         (teacher.manifest.wag, teacher.manifest.directed) if teacher else (recipe.leak, recipe.directed)
     )
-    examples = _that_fit(examples, vocabulary, limit)
-    if wag and (bare := sum(not example.alignment for example in examples)):
-        log.info("Aligning %s graphs that have no alignment", f"{bare:,}")
-        examples = with_alignments(examples)
+    vocabulary = origin.vocabulary(example.amr for example in (*examples, *later))
+    examples = rewritten(_that_fit(examples, vocabulary, limit), recipe, aligned=bool(wag))
     encoded = [encode(example, vocabulary, wag, directed) for example in examples]
     columns = (
         softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
