@@ -10,6 +10,7 @@ MODEL_HELP = "A run's folder, or a Hugging Face Hub name."
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
 ]
+Beam = Annotated[int | None, Option(metavar="N", help="Beam width. 1 is the fastest.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, or a PyTorch device such as cuda:1.")]
 Threads = Annotated[

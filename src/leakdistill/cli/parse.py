@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from leakdistill.cli.options import MODEL_HELP, Device, Engine, Output, Threads
+from leakdistill.cli.options import MODEL_HELP, Beam, Device, Engine, Output, Threads
 from leakdistill.cli.output import check_output, json_line, quiet_when_unread
 from leakdistill.cli.resume import skip_written
 from leakdistill.cli.windows import windows
@@ -40,7 +40,7 @@ def parse(
     ] = None,
     output: Output = None,
     model: Annotated[str, Option(metavar="M", help=MODEL_HELP)] = "default",
-    beam: Annotated[int | None, Option(metavar="N", help="Beam width. 1 is the fastest.")] = None,
+    beam: Beam = None,
     output_format: Annotated[
         Literal["penman", "jsonl"] | None,
         Option("--format", help="By default penman, but jsonl for -o *.jsonl."),

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from leakdistill.cli.options import MODEL_HELP, Device, Engine, Threads
+from leakdistill.cli.options import MODEL_HELP, Beam, Device, Engine, Threads
 from leakdistill.errors import SettingError, needs_extra
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ def serve(
         str, Option(metavar="H", help="By default, only this machine can connect.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
-    beam: Annotated[int | None, Option(metavar="N", help="Beam width. 1 is the fastest.")] = None,
+    beam: Beam = None,
     device: Device = "auto",
     threads: Threads = None,
     engine: Engine = "auto",
