@@ -85,6 +85,20 @@ def test_a_wag_stays_on_its_tokens_after_an_unaligned_word_of_several_subwords(t
     assert vocabulary.text([example.source[i] for i in linked]) == " cat sleeps"
 
 
+def test_normed_extras_start_at_the_scale_of_the_tokens(network, sample, vocabulary):
+    batch = collate([encode(align_corpus(sample[:1])[0], vocabulary, "full")], vocabulary)
+    ratios = []
+
+    def record(adapter, inputs):
+        lengths, tokens = inputs[0][0].norm(dim=-1), batch.source.size(1)
+        ratios.append((lengths[tokens:].mean() / lengths[:tokens].mean()).item())
+
+    network.adapters[0].register_forward_pre_hook(record)
+    for network.normed_extras in (False, True):
+        network(batch, batch.wag)
+    assert ratios[0] < 0.2 and ratios[1] == pytest.approx(1, abs=0.1)
+
+
 @pytest.mark.parametrize("lora", [True, False])
 def test_with_the_adapters_off_it_is_plain_bart(base, vocabulary, encoded, lora):
     network, batch = make_network(base, vocabulary, lora=lora), collate(encoded, vocabulary)

@@ -26,5 +26,6 @@ class Manifest(BaseModel):
     objective: str
     wag: WagKind | None = None  # What the adapters were trained on, if there are any.
     directed: bool = False
+    normed_extras: bool = False
     lora: Lora | None = None  # Without it, the weights are complete.
     symbols: tuple[Symbol, ...]

@@ -56,7 +56,13 @@ def build_bart(model: Model) -> Any:
 
 def with_adapters(bart: Any, model: Model, columns: Sequence[int] | None = None) -> Network:
     """Attach a model's adapters to its `build_bart`. The result is frozen, and has no dropout."""
-    network = Network(bart.model, model.vocabulary, adapters=True, columns=columns)
+    network = Network(
+        bart.model,
+        model.vocabulary,
+        adapters=True,
+        columns=columns,
+        normed_extras=model.manifest.normed_extras,
+    )
     symbols = bart.model.shared.weight[model.vocabulary.first_symbol :].detach().cpu().numpy()
     network.adopt(model.adapters() | {SYMBOLS: symbols})
     return network.to(bart.device).requires_grad_(False).eval()

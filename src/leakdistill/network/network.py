@@ -24,10 +24,15 @@ class Network(nn.Module):
     subword_columns: Tensor
 
     def __init__(
-        self, bart: BartModel, vocabulary: Vocabulary, adapters: bool, columns: Sequence[int] | None = None
+        self,
+        bart: BartModel,
+        vocabulary: Vocabulary,
+        adapters: bool,
+        columns: Sequence[int] | None = None,
+        normed_extras: bool = False,
     ) -> None:
         super().__init__()
-        self.bart = bart
+        self.bart, self.normed_extras = bart, normed_extras
         self.first_symbol = vocabulary.first_symbol
         width = bart.shared.embedding_dim
         self.scale = width**0.5 if bart.config.scale_embedding else 1.0
@@ -58,7 +63,10 @@ class Network(nn.Module):
     def encode(self, batch: Batch, wag: WagBatch | None = None) -> Tensor:
         leak = {}
         if wag is not None:
-            leak["leak"] = Leak(wag.adjacency, (self.embed(wag.labels) * wag.shares[..., None]).sum(dim=2))
+            extras = (self.embed(wag.labels) * wag.shares[..., None]).sum(dim=2)
+            if self.normed_extras:  # A bare embedding is a tenth as long as the token states that it joins.
+                extras = self.bart.encoder.layernorm_embedding(extras)
+            leak["leak"] = Leak(wag.adjacency, extras)
         output = self.bart.encoder(
             inputs_embeds=self.embed(batch.source), attention_mask=batch.source_mask, **leak
         )

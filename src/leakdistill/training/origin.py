@@ -75,7 +75,8 @@ class Origin:
         inherited = self.models[0].manifest.lora if self.models else None
         base = None if self.start and not lora else inherited.base if inherited else recipe.base
         dropout = recipe.model_dump(include={"dropout", "attention_dropout", "activation_dropout"})
-        network = Network(load_bart(base, config, **dropout), vocabulary, bool(recipe.leak), columns)
+        bart = load_bart(base, config, **dropout)
+        network = Network(bart, vocabulary, bool(recipe.leak), columns, recipe.normed_extras)
         if recipe.lora_rank:
             add_lora(
                 network.bart, *((lora.rank, lora.scale) if lora else (recipe.lora_rank, recipe.lora_scale))
@@ -92,6 +93,7 @@ class Origin:
             objective=recipe.objective,
             wag=recipe.leak,
             directed=recipe.directed and bool(recipe.leak),
+            normed_extras=recipe.normed_extras and bool(recipe.leak),
             lora=lora,
             symbols=vocabulary.symbols,
         )

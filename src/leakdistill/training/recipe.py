@@ -61,6 +61,7 @@ class Recipe(BaseModel):
 
     wag: WagKind | Literal["none"] = "full"
     directed: bool = False
+    normed_extras: bool = False
     terms: Terms = ("nll", "leak", "kl")
     teacher: str | None = None
     alpha: NonNegativeFloat = 20.0
