@@ -8,7 +8,7 @@ from leakdistill.corpus import Amr, Broken, Example, Kind, Paths, StrPath, forma
 from leakdistill.corpus.reader import corpus_files
 from leakdistill.corpus.writer import without_alignments
 from leakdistill.errors import InputError
-from leakdistill.hub import find_file, read_tokenizer
+from leakdistill.hub import find_pretrained, read_tokenizer
 from leakdistill.linearization import Vocabulary, delinearize, linearize
 from leakdistill.models import load_model
 from leakdistill.models.folder import TOKENIZER
@@ -55,7 +55,7 @@ class Findings:
         if model is not None:
             loaded = load_model(model)
             return Encoding(loaded.vocabulary, loaded.max_tokens)
-        tokenizer = read_tokenizer(find_file(_BASE, TOKENIZER))
+        tokenizer = read_tokenizer(find_pretrained(_BASE, TOKENIZER))
         return Encoding(Vocabulary.build(tokenizer, (e.amr for e in self.examples), _MIN_COUNT), _BASE_TOKENS)
 
     def lengths(self, encoding: Encoding | None) -> dict[str, list[int]]:

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,21 +15,33 @@ from tokenizers import Tokenizer
 
 from leakdistill.errors import ModelError
 
+log = logging.getLogger(__name__)
+
 BASE_WEIGHTS = "model.safetensors"
 
 
 def find_file(model: str, filename: str) -> Path:
-    """One file of a model. A cached copy is used without asking the network."""
+    """One file of a model that a user has named. Where `runs` is a folder, `runs/typo` is not a Hub name."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir() and folder.parent.is_dir():
+        raise _no_folder(model)
+    return find_pretrained(model, filename)
+
+
+def find_pretrained(model: str, filename: str) -> Path:
+    """One file of a folder or a Hub model. A cached copy is used without asking the network."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         if not (folder / filename).is_file():
             raise ModelError(f"{model} has no {filename}. Check the folder, or copy it again in full")
         return folder / filename
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) or folder.parent.is_dir():
-        raise ModelError(
-            f"there is no model folder at {model}. Give a run's folder, or a Hub name (owner/name)"
-        )
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+        raise _no_folder(model)
     return _download(model, filename)
+
+
+def _no_folder(model: str) -> ModelError:
+    return ModelError(f"there is no model folder at {model}. Give a run's folder, or a Hub name (owner/name)")
 
 
 def _download(name: str, filename: str) -> Path:
@@ -36,6 +49,8 @@ def _download(name: str, filename: str) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(name, filename), str):
         return Path(cached)
+    if filename == BASE_WEIGHTS:
+        log.info("Fetching %s from the Hugging Face Hub, once", name)
     try:
         return Path(hf_hub_download(name, filename))
     except Exception as error:  # The Hub's client, and the HTTP client under it, share no narrower base.

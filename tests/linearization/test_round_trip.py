@@ -42,6 +42,22 @@ def test_any_graph(vocabulary, graph):
     assert_survives(graph, vocabulary)
 
 
+@given(graphs(max_nodes=12))
+def test_any_graph_with_one_token_for_its_last_brackets(vocabulary, graph):
+    short = vocabulary.with_close_all()
+    assert_survives(graph, short)
+    *_, label, last, _ = short.show(linearize(graph, short).ids)
+    assert label != ")" and last == "))"
+
+
+@pytest.mark.parametrize(
+    "tokens", ["(0 a :ARG0 )) </s>", "(0 a )) :ARG0 (1 b )) </s>", "(0 a ) )) </s>", "(0 a ))"]
+)
+def test_that_token_excuses_no_other_fault(vocabulary, tokens):
+    short = vocabulary.with_close_all()
+    assert delinearize(to_ids(tokens, short), short).repaired
+
+
 def test_the_walk_itself(vocabulary):
     ids = linearize(amr("(w / want-01 :ARG1-of (b / boy :ARG0 w) :polarity -)"), vocabulary).ids
     assert "".join(vocabulary.show(ids)) == "(0want-01:ARG1-of(1boy:ARG0*0):polarity-)</s>"

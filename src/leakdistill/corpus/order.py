@@ -8,7 +8,7 @@ A graph can be written as many trees, and a model that must guess which one wast
              :ARG0-of w)))                                :ARG0 b))
 
 since branches follow the words of "The boy wants to go", a node is defined where it is first named, and an
-edge stays inverted only if nothing else leads to its node. The root and the triples do not change.
+edge stays inverted only where that is needed to reach a node. The root and the triples do not change.
 """
 
 from dataclasses import replace

@@ -22,6 +22,7 @@ from leakdistill.corpus.writer import one_line
 from leakdistill.linearization.vocabulary import (
     CARRY,
     CLOSE,
+    CLOSE_ALL,
     INVERSE,
     ROLE_END,
     ROLE_START,
@@ -44,12 +45,16 @@ class Decoded(NamedTuple):
 class _Is(Enum):
     OPEN = auto()
     CLOSE = auto()
+    CLOSE_ALL = auto()
     POINTER = auto()
     ROLE = auto()
     SPELT_ROLE = auto()  # Not yet ended.
     LABEL = auto()
     STRING = auto()
     STRAY = auto()
+
+
+_MARKERS = {CLOSE: _Is.CLOSE, CLOSE_ALL: _Is.CLOSE_ALL, STRING: _Is.STRING, ROLE_START: _Is.SPELT_ROLE}
 
 
 @dataclass
@@ -106,8 +111,7 @@ def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
             elif sort in (Sort.ROLE, Sort.CONCEPT):
                 item = _Item(_Is.ROLE if sort is Sort.ROLE else _Is.LABEL, text)
             else:
-                markers = {CLOSE: _Is.CLOSE, STRING: _Is.STRING, ROLE_START: _Is.SPELT_ROLE}
-                item = _Item(markers.get(symbol, _Is.STRAY) if symbol else _Is.STRAY)
+                item = _Item(_MARKERS.get(symbol, _Is.STRAY) if symbol else _Is.STRAY)
 
 
 class _Tree:
@@ -136,13 +140,12 @@ class _Tree:
         elif item.sort is _Is.ROLE and self.open:
             self.repaired |= self.role is not None
             self.role = ":" + self._mend(item.text[1:], "mod") if item.text != ":" else ":"
-        elif item.sort is _Is.CLOSE and self.open:
+        elif item.sort in (_Is.CLOSE, _Is.CLOSE_ALL) and self.open:
             self.repaired |= self.role is not None
             self.role = None
-            if len(self.open) > 1:
-                self.open.pop()
-            else:
-                self.closed = True
+            remaining = len(self.open) - 1 if item.sort is _Is.CLOSE else 0
+            self.closed |= not remaining
+            del self.open[max(1, remaining) :]
         elif is_label and self.role:
             self._hang(Kind.CONSTANT, self._label(item, concept=False))
         elif item.sort is _Is.POINTER and self.role:

@@ -14,6 +14,7 @@ from leakdistill.corpus.amr import SENSE, Amr, Kind, Unit, quote, unquote
 from leakdistill.linearization.vocabulary import (
     CARRY,
     CLOSE,
+    CLOSE_ALL,
     INVERSE,
     ROLE_END,
     ROLE_START,
@@ -49,7 +50,8 @@ def linearize(amr: Amr, vocabulary: Vocabulary) -> Target:
             label = _label(unit, vocabulary)
         positions.append(range(len(ids), len(ids) + len(label)))
         ids += label
-    return Target([*ids, *[vocabulary.ids[CLOSE]] * len(open_nodes), vocabulary.eos], positions)
+    last = [CLOSE_ALL] if CLOSE_ALL in vocabulary.ids else [CLOSE] * len(open_nodes)
+    return Target([*ids, *(vocabulary.ids[symbol] for symbol in last), vocabulary.eos], positions)
 
 
 def _number(sort: Sort, number: int, vocabulary: Vocabulary) -> list[int]:

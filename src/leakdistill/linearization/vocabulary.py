@@ -36,6 +36,7 @@ class Symbol(NamedTuple):
 
 
 CLOSE = Symbol(Sort.MARKER, ")")
+CLOSE_ALL = Symbol(Sort.MARKER, "))")  # If a vocabulary has it, it stands for a graph's last brackets.
 STRING = Symbol(Sort.MARKER, '"')  # The subwords after it are a string's text.
 INVERSE = Symbol(Sort.MARKER, "-of")
 CARRY = Symbol(Sort.MARKER, "+")  # Adds the size of the pool to the next node's number.
@@ -97,6 +98,9 @@ class Vocabulary:
         }
         return Vocabulary(self.tokenizer, [*self.symbols, *sorted(found - self.ids.keys())])
 
+    def with_close_all(self) -> "Vocabulary":
+        return self if CLOSE_ALL in self.ids else Vocabulary(self.tokenizer, [*self.symbols, CLOSE_ALL])
+
     def __len__(self) -> int:
         return self.first_symbol + len(self.symbols)
 
@@ -131,7 +135,7 @@ class Vocabulary:
             case Sort.POINTER:
                 words = f"same {words}"
             case Sort.MARKER:
-                words = _MARKER_WORDS[symbol]
+                words = _MARKER_WORDS.get(symbol, symbol.text)
             case Sort.SENSE:
                 words = f"sense {int(words[-9:])}"
             case Sort.ROLE:

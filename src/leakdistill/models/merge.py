@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from leakdistill.errors import ModelError
-from leakdistill.hub import BASE_WEIGHTS, find_file, sha256
+from leakdistill.hub import BASE_WEIGHTS, find_pretrained, sha256
 from leakdistill.models.folder import Model, Weights, read_weights
 from leakdistill.models.manifest import Lora
 
@@ -40,7 +40,10 @@ def fold_lora(weights: Weights, scale: float) -> Weights:
 
 
 def checked_base(lora: Lora) -> Path:
-    path = find_file(lora.base, BASE_WEIGHTS)
+    try:
+        path = find_pretrained(lora.base, BASE_WEIGHTS)
+    except ModelError as error:
+        raise ModelError(f"this model is an update to {lora.base}, and needs its weights: {error}") from error
     if sha256(path) != lora.base_sha256:
         raise ModelError(
             f"{path} is not the {lora.base} that this model was trained on. "

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from transformers import BartConfig, BartForConditionalGeneration, BartModel
 
 from leakdistill.errors import ModelError
-from leakdistill.hub import BASE_WEIGHTS, find_file, intact
+from leakdistill.hub import BASE_WEIGHTS, find_pretrained, intact
 from leakdistill.models import Model
 from leakdistill.models.export import bart_config, bart_weights
 from leakdistill.models.merge import SYMBOLS
@@ -20,10 +20,10 @@ from leakdistill.network.network import Network
 def base_weights_file(base: str) -> Path:
     """Some bases come in PyTorch's own format alone. transformers reads that without running code."""
     try:
-        return find_file(base, BASE_WEIGHTS)
+        return find_pretrained(base, BASE_WEIGHTS)
     except ModelError as error:
         try:
-            return find_file(base, "pytorch_model.bin")
+            return find_pretrained(base, "pytorch_model.bin")
         except ModelError:
             raise error from None
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from leakdistill.corpus.lines import read_lines
 from leakdistill.errors import InputError
-from leakdistill.hub import find_file, intact, read_tokenizer, sha256
+from leakdistill.hub import find_pretrained, intact, read_tokenizer, sha256
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -65,8 +65,8 @@ def default_vectors(words: Set[str]) -> Vectors:
 
     A label such as `arg0` is left unknown: by its pieces it would be nearly the same as `arg1`.
     """
-    path = find_file(DEFAULT, "model.safetensors")
-    tokenizer = read_tokenizer(find_file(DEFAULT, "tokenizer.json"))
+    path = find_pretrained(DEFAULT, "model.safetensors")
+    tokenizer = read_tokenizer(find_pretrained(DEFAULT, "tokenizer.json"))
     with intact(path), safe_open(path, "np") as file:
         table = file.get_tensor("embeddings.word_embeddings.weight")
     found = {}

@@ -46,11 +46,12 @@ def _run(
     data = corpora.fingerprint() + origin.fingerprint()
     run.check(recipe, data)  # Before the lock, which would leave a file in a folder that is not ours.
     with run.locked() if main else nullcontext():
-        result, stages = run.check(recipe, data), []
+        result = run.check(recipe, data)
         accelerator.wait_for_everyone()
         if result:
             log.info("The run in %s is already finished", out)
             return [*filter(None, [RunFolder(out / SILVER).result()]), result]
+        stages: list[Progress] = []
         if corpora.silver:
             if main:
                 run.claim(recipe, data)

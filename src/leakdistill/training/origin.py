@@ -8,7 +8,7 @@ from typing import Any
 
 from leakdistill.corpus import Amr
 from leakdistill.errors import ModelError
-from leakdistill.hub import BASE_WEIGHTS, find_file, read_json, read_tokenizer, sha256
+from leakdistill.hub import BASE_WEIGHTS, find_pretrained, read_json, read_tokenizer, sha256
 from leakdistill.linearization import Vocabulary
 from leakdistill.models import Lora, Manifest, Model, Weights
 from leakdistill.models.export import SHAPE
@@ -36,10 +36,15 @@ class Origin:
         return [model for model in (self.start, self.teacher) if model]
 
     def check(self, silver: bool) -> None:
-        """Warn of a model that may yet change, and refuse an encoder that would not fit the teacher."""
+        """Warn of a doubtful model to start from, and refuse an encoder that would not fit the teacher."""
         for folder in (model.weights_file.parent for model in self.models if model.weights_file):
             if (run := RunFolder(folder)).record.exists() and not run.result():
                 log.warning("the run in %s is not finished. If it goes on, this one cannot resume", folder)
+        first, recipe = self.start and self.start.manifest, self.recipe
+        if first and first.wag and recipe.leak and first.normed_extras != recipe.normed_extras:
+            log.warning(
+                "the model's adapters were trained with the other value of normed_extras, and must relearn"
+            )
         if self.teacher and (self.start or silver or not self.teacher.manifest.lora):
             ours, theirs = replace(self, teacher=None).config(), self.teacher.config
             if key := next((key for key in ("vocab_size", *SHAPE) if ours.get(key) != theirs.get(key)), None):
@@ -54,7 +59,7 @@ class Origin:
     def config(self) -> dict[str, Any]:
         if self.models:
             return dict(self.models[0].config)
-        config = read_json(find_file(self.recipe.base, CONFIG))
+        config = read_json(find_pretrained(self.recipe.base, CONFIG))
         if config.get("model_type") != "bart":
             raise ModelError(
                 f"{self.recipe.base} is not a BART model. Set base to one, such as facebook/bart-base"
@@ -65,9 +70,11 @@ class Origin:
         if self.teacher:
             return self.teacher.vocabulary
         if self.start:
-            return self.start.vocabulary.extended(graphs, self.recipe.concept_min_count)
-        tokenizer = read_tokenizer(find_file(self.recipe.base, TOKENIZER))
-        return Vocabulary.build(tokenizer, graphs, self.recipe.concept_min_count)
+            vocabulary = self.start.vocabulary.extended(graphs, self.recipe.concept_min_count)
+        else:
+            tokenizer = read_tokenizer(find_pretrained(self.recipe.base, TOKENIZER))
+            vocabulary = Vocabulary.build(tokenizer, graphs, self.recipe.concept_min_count)
+        return vocabulary.with_close_all() if self.recipe.close_all else vocabulary
 
     def build(self, vocabulary: Vocabulary, columns: Sequence[int] | None) -> tuple[Network, Model]:
         """The network to train, and a model that shows its weights as they are at any time."""

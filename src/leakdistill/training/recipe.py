@@ -50,6 +50,7 @@ class Recipe(BaseModel):
     lora_rank: NonNegativeInt = 0
     lora_scale: PositiveFloat = 2.0
     concept_min_count: PositiveInt = 5
+    close_all: bool = False
     softmax_subwords: NonNegativeInt = 0
     dropout: Rate = 0.1
     attention_dropout: Rate = 0.0

@@ -49,6 +49,8 @@ def prepare(
     )
     vocabulary = origin.vocabulary(example.amr for example in (*examples, *later))
     examples = rewritten(_that_fit(examples, vocabulary, limit), recipe, aligned=bool(wag))
+    if recipe.casual or recipe.branch_order != "written":  # Either can add a few tokens.
+        examples = _that_fit(examples, vocabulary, limit)
     encoded = [encode(example, vocabulary, wag, directed) for example in examples]
     columns = (
         softmax_columns(encoded, vocabulary, recipe.softmax_subwords) if recipe.softmax_subwords else None
