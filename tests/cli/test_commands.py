@@ -67,7 +67,6 @@ def test_align(run, trained, few, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["parse", "Hi"], "no model is bundled"),
         (["parse", "Hi", "--model", "nowhere"], "no model folder at nowhere"),
         (["parse", "-i", "nowhere.txt"], "nowhere.txt: no such file"),
         (["parse", "Hi", "--resume"], "add -o"),

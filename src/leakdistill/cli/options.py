@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-MODEL_HELP = "A run's folder, or a Hugging Face Hub name."
+MODEL_HELP = "A run's folder, a Hugging Face Hub name, or default for the bundled model."
 
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")

@@ -32,6 +32,7 @@ TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 ADAPTERS = "adapters.safetensors"
 FILES = (CONFIG, TOKENIZER, ADAPTERS, WEIGHTS, MANIFEST)
+BUNDLED = Path(__file__).parent / "default"
 
 Weights = dict[str, NDArray[Any]]
 
@@ -62,13 +63,8 @@ class Model:
 
 
 def load_model(model: StrPath) -> Model:
-    """Open a run's folder or a Hub name. The weights are read only when they are asked for."""
-    name = os.fspath(model)
-    if name == "default":
-        raise ModelError(
-            "no model is bundled with this version. Train one with `leakdistill train`, "
-            "and give its folder: --model DIR, or Parser.load(DIR)"
-        )
+    """Open a run's folder, a Hub name or "default". The weights are read only when they are asked for."""
+    name = os.fspath(BUNDLED if model == "default" else model)
     manifest = _read_manifest(find_file(name, MANIFEST))
     vocabulary = Vocabulary(read_tokenizer(find_file(name, TOKENIZER)), manifest.symbols)
     weights = find_file(name, WEIGHTS)

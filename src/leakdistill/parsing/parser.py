@@ -53,7 +53,7 @@ class Parser:
         threads: int | None = None,
         engine: EngineName = "auto",
     ) -> Self:
-        """Load a run's folder or a Hugging Face Hub name.
+        """Load the bundled model, or else a run's folder or a Hugging Face Hub name.
 
         `device` is `auto`, `cpu` or a PyTorch device such as `cuda:1`. `engine` is by default int8 on a
         CPU and PyTorch anywhere else. `threads` is by default every core.
