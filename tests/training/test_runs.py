@@ -180,7 +180,7 @@ def test_the_best_model_is_kept_and_not_the_last(go, monkeypatch):
 
     guesses = iter(["(w / want-01)", "(z / zebra)"])
 
-    def scored(parsed, gold):
+    def scored(parsed, gold, ignore_wiki):
         return score([next(guesses)], gold[:1])
 
     monkeypatch.setattr(job, "score", scored)
