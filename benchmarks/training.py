@@ -1,7 +1,8 @@
 """A LeakDistill update against a plain loop's, with the same trainable weights.
 
 The plain loop takes shuffled, padded batches of 500 target tokens, and makes two transformers passes with
-logits for the whole vocabulary at every position. The loops take turns, so that both meet the same noise.
+logits for the whole vocabulary at every position. Both run in float32, and ours also in bfloat16 where that
+is native. The loops take turns, so that all meet the same noise.
 """
 
 import random
@@ -13,6 +14,7 @@ from common import arguments, describe_machine, timed
 
 from leakdistill import read_corpus
 from leakdistill.network.batch import collate
+from leakdistill.network.precision import has_bfloat16
 from leakdistill.training.origin import Origin
 from leakdistill.training.recipe import load_recipe
 from leakdistill.training.setup import make_accelerator, prepare
@@ -78,18 +80,25 @@ def main():
     )
     options = parser.parse_args()
     describe_machine()
-    recipe = load_recipe("leakdistill-small", {"base": options.base})
     examples = read_corpus(options.corpora / "little-prince" / "train.txt")
-    trainer, network, _ = prepare(Origin(recipe), examples, make_accelerator(recipe))
+
+    def prepared(precision):
+        recipe = load_recipe("leakdistill-small", {"base": options.base, "precision": precision})
+        return prepare(Origin(recipe), examples, make_accelerator())
+
+    trainer, network, _ = prepared("float32")
     device = trainer.accelerator.device
+    narrow, narrow_seconds = prepared("auto")[0] if has_bfloat16(device) else None, 0.0
     matrix = torch.randn(2048, 2048, device=device)
-    trainer.update(0)
+    for each in filter(None, (trainer, narrow)):
+        each.update(0)
     ours, theirs, seen, their_tokens, peaks = 0.0, 0.0, [], 0, []
     for n, batch in enumerate(shuffled_batches(trainer.examples)[: options.rounds]):
         theirs += timed(plain_update, trainer, network, batch)[0]
         their_tokens += sum(map(len, batch))
         for step in range(1 + 3 * n, 4 + 3 * n):
             ours += timed(trainer.update, step)[0]
+            narrow_seconds += timed(narrow.update, step)[0] if narrow else 0
             seen += [trainer.examples[i] for members in trainer.updates[step] for i in members]
         peaks.append(8 * 2 * 2048**3 / timed(lambda: [(matrix @ matrix)[0, 0].item() for _ in range(8)])[0])
 
@@ -99,6 +108,8 @@ def main():
     print(
         f"ours {rate:.2f} sentences a second, plain {their_rate:.2f}: {rate / their_rate:.1f} times as fast"
     )
+    if narrow:
+        print(f"in bfloat16, ours is {ours / narrow_seconds:.1f} times as fast again")
     useful, peak = useful_operations(network, seen, len(trainer.columns)) / ours, sum(peaks) / len(peaks)
     print(
         f"useful work {useful / 1e9:.0f} GFLOP/s, {useful / peak:.0%} of a large product's {peak / 1e9:.0f}"

@@ -81,8 +81,9 @@ def few(tmp_path_factory, sample):
 
 @pytest.fixture(scope="session")
 def tiny(base):
-    """Settings that suit the tiny model."""
-    return {"base": str(base), "lora_rank": 8, "batch_tokens": 60, "learning_rate": 5e-3, "evaluations": 1}
+    """Settings that suit the tiny model. In float32, it learns alike on every machine."""
+    settings = {"base": str(base), "lora_rank": 8, "batch_tokens": 60, "learning_rate": 5e-3}
+    return settings | {"evaluations": 1, "precision": "float32"}
 
 
 @pytest.fixture(scope="session")

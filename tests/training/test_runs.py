@@ -206,7 +206,9 @@ def test_bad_graphs_stop_training_before_a_model_is_loaded(go, few, tiny, tmp_pa
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_training_and_parsing_on_cuda(go, few):
-    result = go(data=few, steps=300, learning_rate=1e-2, batch_tokens=200, dropout=0, masking=0)
+    result = go(
+        data=few, steps=300, learning_rate=1e-2, batch_tokens=200, dropout=0, masking=0, precision="auto"
+    )
     texts = [example.text for example in read_corpus(few)]
     on_gpu, on_cpu = (Parser.load(result.folder, device=device, engine="torch") for device in ("cuda", "cpu"))
     assert score(on_gpu.parse_many(texts), few).smatch.f1 == 1

@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from leakdistill.network.precision import for_product
+
 
 class LoraLinear(nn.Module):
     """x · (W + scale · B · A)ᵀ + bias, where W is frozen. B starts at zero, so the layer starts unchanged."""
@@ -23,7 +25,9 @@ class LoraLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
-        y = F.linear(rows, self.weight, self.bias)
+        weight = for_product(self.weight)
+        rows = rows.to(weight.dtype)
+        y = F.linear(rows, weight, self.bias)
         y.addmm_(F.linear(rows, self.lora_A), self.lora_B.T.to(y.dtype), alpha=self.scale)
         return y.unflatten(0, x.shape[:-1])  # type: ignore[no-any-return]
 

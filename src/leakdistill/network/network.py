@@ -13,6 +13,7 @@ from leakdistill.models import Weights
 from leakdistill.models.merge import SYMBOLS
 from leakdistill.network.adapters import Adapter, Leak
 from leakdistill.network.batch import Batch, WagBatch
+from leakdistill.network.precision import for_product
 
 
 class Network(nn.Module):
@@ -57,7 +58,8 @@ class Network(nn.Module):
             use_cache=False,
         ).last_hidden_state
         real = states.flatten(0, 1)[batch.written]
-        logits = torch.cat([F.linear(real, self._subword_output()), F.linear(real, self.symbols)], dim=-1)
+        outputs = for_product(self._subword_output()), self.symbols
+        logits = torch.cat([F.linear(real, output) for output in outputs], dim=-1)
         return logits.float().log_softmax(dim=-1)
 
     def encode(self, batch: Batch, wag: WagBatch | None = None) -> Tensor:

@@ -30,7 +30,7 @@ SILVER = "silver"
 def run_job(origin: Origin, corpora: Corpora, out: Path) -> list[Progress]:
     """Returns the result of each stage."""
     origin.check(silver=bool(corpora.silver))
-    accelerator = make_accelerator(origin.recipe)
+    accelerator = make_accelerator()
     stages = _run(origin, corpora, out, accelerator)
     # A distributed wrapper that outlives its process group can hang the exit, so it goes first.
     accelerator.free_memory()

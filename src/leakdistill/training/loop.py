@@ -16,6 +16,7 @@ from accelerate.utils import send_to_device
 from leakdistill.errors import TrainingError
 from leakdistill.linearization import Vocabulary
 from leakdistill.network.batch import Encoded, collate
+from leakdistill.network.precision import has_bfloat16
 from leakdistill.training.batching import Update, masked, plan_updates, share_of
 from leakdistill.training.display import progress_bar
 from leakdistill.training.objectives import Objective
@@ -100,7 +101,7 @@ class Trainer:
         """Accumulate the gradients of this process's share. Returns its sums of the loss and of each term."""
         accelerator, recipe = self.accelerator, self.recipe
         rank, processes = accelerator.process_index, accelerator.num_processes
-        share = share_of(update, rank, processes)
+        share, cast = share_of(update, rank, processes), in_bfloat16(recipe, accelerator.device)
         sums = torch.zeros(1 + len(self.terms), device=accelerator.device)
         for n, members in enumerate(share):
             # Every process must take part in the exchange of gradients, even with nothing to add to it.
@@ -120,7 +121,8 @@ class Trainer:
             ]
             batch = send_to_device(collate(examples, self.vocabulary, self.columns), accelerator.device)
             with nullcontext() if n == len(share) - 1 else accelerator.no_sync(self.objective):
-                loss = self.objective(batch, beta)
+                with torch.autocast(accelerator.device.type, torch.bfloat16) if cast else nullcontext():
+                    loss = self.objective(batch, beta)
                 # The processes' gradients get averaged, and we want their sum.
                 accelerator.backward(loss.total * (weight * processes / tokens))
             sums += weight * torch.stack([loss.total, *(loss.terms[name] for name in self.terms)]).detach()
@@ -131,6 +133,11 @@ class Trainer:
         local = torch.tensor(values, dtype=torch.float32, device=self.accelerator.device)
         totals: list[float] = self.accelerator.reduce(local, reduction="sum").tolist()
         return totals
+
+
+def in_bfloat16(recipe: Recipe, device: torch.device) -> bool:
+    """Whether the products are made in bfloat16. Trained weights and losses stay in float32."""
+    return recipe.precision == "auto" and has_bfloat16(device)
 
 
 def _optimizer(recipe: Recipe, weights: dict[str, torch.nn.Parameter]) -> torch.optim.Optimizer:

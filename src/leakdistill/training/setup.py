@@ -16,23 +16,20 @@ from leakdistill.network.batch import Encoded, encode
 from leakdistill.network.loading import build_bart, with_adapters
 from leakdistill.network.network import Network
 from leakdistill.text import split_words
-from leakdistill.training.loop import Trainer
+from leakdistill.training.loop import Trainer, in_bfloat16
 from leakdistill.training.objectives import Baseline, Distill, Leakage, LeakDistill, Objective
 from leakdistill.training.origin import Origin
-from leakdistill.training.recipe import Recipe
 from leakdistill.training.rewriting import rewritten
 
 log = logging.getLogger(__name__)
 
 
-def make_accelerator(recipe: Recipe) -> Accelerator:
-    """bfloat16 where a GPU has it natively. Emulated, it is far slower than float32."""
-    native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    precision = "bf16" if native and recipe.precision == "auto" else "no"
+def make_accelerator() -> Accelerator:
+    """The trainer casts for itself, since an `Accelerator` fixes the precision for the whole process."""
     several_cpus = int(os.environ.get("WORLD_SIZE", "1")) > 1 and not torch.accelerator.is_available()
     # The other processes wait while the main one scores the dev set.
     patience = InitProcessGroupKwargs(backend="gloo" if several_cpus else "nccl", timeout=timedelta(hours=4))
-    return Accelerator(cpu=several_cpus, mixed_precision=precision, kwargs_handlers=[patience])
+    return Accelerator(cpu=several_cpus, mixed_precision="no", kwargs_handlers=[patience])
 
 
 def prepare(
@@ -60,6 +57,8 @@ def prepare(
     network, model = origin.build(vocabulary, columns)
     if recipe.gradient_checkpointing:
         network.bart.activation_checkpointing_enable()
+    if accelerator.device.type == "cpu" and in_bfloat16(recipe, accelerator.device):
+        network.bart.set_attn_implementation("eager")  # The fused kernel's backward pass is slow there.
     objective: Objective
     if teacher:
         objective = Distill(network, with_adapters(build_bart(teacher), teacher, columns))
