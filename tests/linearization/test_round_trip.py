@@ -1,3 +1,4 @@
+from itertools import pairwise
 from statistics import fmean
 
 import penman
@@ -56,6 +57,46 @@ def test_any_graph_with_one_token_for_its_last_brackets(vocabulary, graph):
 def test_that_token_excuses_no_other_fault(vocabulary, tokens):
     short = vocabulary.with_close_all()
     assert delinearize(to_ids(tokens, short), short).repaired
+
+
+@pytest.fixture(scope="module")
+def returning(vocabulary):
+    return vocabulary.with_close_all().with_named_returns()
+
+
+@given(graphs(max_nodes=12))
+def test_any_graph_with_named_returns_has_no_run_of_brackets(returning, graph):
+    assert_survives(graph, returning)
+    assert (")", ")") not in pairwise(returning.show(linearize(graph, returning).ids))
+
+
+def test_a_return_to_a_node_past_the_pointers(returning):
+    deep = "(d / dog :mod (e / big :degree (f / very)) :poss a)"
+    branches = " ".join(f":op1 (n{i} / cat)" for i in range(200))
+    assert_survives(amr(f"(a / and {branches} :op2 {deep})"), returning)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected", "repaired"),
+    [
+        ("^ *0 :ARG1 *2", "(a / a :ARG0 (b / b :mod (c / c)) :ARG1 c)", False),
+        ("^ *0 :ARG1 *1 ^ *2 :mod *0", "(a / a :ARG0 (b / b :mod (c / c :mod a)) :ARG1 b)", False),
+        ("^ *7 :ARG1 *0", "(a / a :ARG0 (b / b :mod (c / c :ARG1 a)))", True),
+        ("^ :ARG1 *0", "(a / a :ARG0 (b / b :mod (c / c :ARG1 a)))", True),
+        (":mod ^ *0 :ARG1 *2", "(a / a :ARG0 (b / b :mod (c / c)) :ARG1 c)", True),
+        ("^", "(a / a :ARG0 (b / b :mod (c / c)))", True),
+    ],
+)
+def test_a_return_must_name_a_node(returning, tokens, expected, repaired):
+    ids = to_ids(f"(0 a :ARG0 (1 b :mod (2 c {tokens} )) </s>", returning)
+    assert delinearize(ids, returning) == (amr(expected), repaired)
+
+
+@given(
+    st.lists(st.sampled_from(["^ *0", "^ *1", "^ *2", ")", ":mod (1 a", ":mod (2 b", ":mod *2", ":mod *9"]))
+)
+def test_any_returns_give_a_graph_that_penman_reads(returning, steps):
+    assert_valid(to_ids(" ".join(["(0 cat", *steps, ")) </s>"]), returning), returning)
 
 
 def test_the_walk_itself(vocabulary):

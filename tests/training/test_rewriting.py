@@ -97,7 +97,8 @@ def test_by_default_nothing_is_rewritten(sample):
 
 def test_a_run_learns_the_rewritten_graph(go, tmp_path):
     data = write(tmp_path / "paris.txt", format_example(Example("", amr(PARIS), {"snt": "He left Paris."})))
-    settings = {"strip_wiki": True, "branch_order": "sentence", "close_all": True, "masking": 0, "dropout": 0}
+    settings = {"strip_wiki": True, "branch_order": "sentence", "masking": 0, "dropout": 0}
+    settings |= {"close_all": True, "named_returns": True}
     folder = go(recipe="baseline-small", data=data, steps=250, learning_rate=1e-2, **settings).folder
     expected = '(l / leave-11 :ARG0 (h / he) :ARG1 (c / city :name (n / name :op1 "Paris")))'
     assert Parser.load(folder).parse("He left Paris.").tree == amr(expected)

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from leakdistill.corpus.amr import MAX_DEPTH, MAX_RELATIONS, Amr, Kind, Unit, quote
 from leakdistill.corpus.writer import one_line
 from leakdistill.linearization.vocabulary import (
+    BACK,
     CARRY,
     CLOSE,
     CLOSE_ALL,
@@ -46,6 +47,7 @@ class _Is(Enum):
     OPEN = auto()
     CLOSE = auto()
     CLOSE_ALL = auto()
+    BACK = auto()
     POINTER = auto()
     ROLE = auto()
     SPELT_ROLE = auto()  # Not yet ended.
@@ -54,7 +56,13 @@ class _Is(Enum):
     STRAY = auto()
 
 
-_MARKERS = {CLOSE: _Is.CLOSE, CLOSE_ALL: _Is.CLOSE_ALL, STRING: _Is.STRING, ROLE_START: _Is.SPELT_ROLE}
+_MARKERS = {
+    CLOSE: _Is.CLOSE,
+    CLOSE_ALL: _Is.CLOSE_ALL,
+    BACK: _Is.BACK,
+    STRING: _Is.STRING,
+    ROLE_START: _Is.SPELT_ROLE,
+}
 
 
 @dataclass
@@ -122,11 +130,14 @@ class _Tree:
         self.numbers: dict[int, int] = {}
         self.role: str | None = None  # Waiting for its value.
         self.unnamed = False  # The last node still waits for its concept.
+        self.returning = False  # A `^` still waits for its pointer.
         self.closed = False  # The root has been closed.
 
     def add(self, item: _Item) -> None:
         is_label = item.sort in (_Is.LABEL, _Is.STRING)
         self.repaired |= self.closed or (self.unnamed and not is_label)
+        self.repaired |= self.returning and item.sort is not _Is.POINTER
+        returning, self.returning = self.returning, False
         if is_label and not self.units:
             self.repaired = True
             self._open(0)
@@ -146,6 +157,11 @@ class _Tree:
             remaining = len(self.open) - 1 if item.sort is _Is.CLOSE else 0
             self.closed |= not remaining
             del self.open[max(1, remaining) :]
+        elif item.sort is _Is.BACK:
+            self.repaired |= self.role is not None
+            self.role, self.returning = None, True
+        elif item.sort is _Is.POINTER and returning and item.number in self.numbers:
+            self.open = self._path(self.numbers[item.number])[::2]
         elif is_label and self.role:
             self._hang(Kind.CONSTANT, self._label(item, concept=False))
         elif item.sort is _Is.POINTER and self.role:
@@ -160,6 +176,13 @@ class _Tree:
         self.numbers.setdefault(number, len(self.units) - 1)
         self.open.append(len(self.units) - 1)
         self.unnamed = True
+
+    def _path(self, unit: int) -> list[int]:
+        """The nodes and relations from the root down to a unit."""
+        path = [unit]
+        while (parent := self.units[path[-1]].parent) >= 0:
+            path.append(parent)
+        return path[::-1]
 
     def _hang(self, kind: Kind, label: str) -> None:
         if self.open:
@@ -191,7 +214,9 @@ class _Tree:
         names = self._name_variables()
         units: list[Unit] = []
         moved = {-1: -1}
-        for i, unit in enumerate(self.units):
+        # A `^` may have gone back to an earlier branch, and a graph's units lie in depth-first order.
+        for i in sorted(range(len(self.units)), key=self._path):
+            unit = self.units[i]
             label = unit.label
             if unit.kind is Kind.REFERENCE:
                 if int(label) not in self.numbers:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from leakdistill.corpus.amr import SENSE, Amr, Kind, Unit, quote, unquote
 from leakdistill.linearization.vocabulary import (
+    BACK,
     CARRY,
     CLOSE,
     CLOSE_ALL,
@@ -41,9 +42,14 @@ def linearize(amr: Amr, vocabulary: Vocabulary) -> Target:
         if unit.kind is Kind.CONCEPT:
             open_nodes.append(i)
             ids += _number(Sort.OPEN, numbers[unit.variable], vocabulary)
-        while unit.kind is Kind.RELATION and open_nodes[-1] != unit.parent:
-            open_nodes.pop()
-            ids.append(vocabulary.ids[CLOSE])
+        if unit.kind is Kind.RELATION:
+            brackets = len(open_nodes) - 1 - open_nodes.index(unit.parent)
+            del open_nodes[len(open_nodes) - brackets :]
+            if brackets > 1 and BACK in vocabulary.ids:
+                owner = numbers[amr.units[unit.parent].variable]
+                ids += [vocabulary.ids[BACK], *_number(Sort.POINTER, owner, vocabulary)]
+            else:
+                ids += [vocabulary.ids[CLOSE]] * brackets
         if unit.kind is Kind.REFERENCE:
             label = _number(Sort.POINTER, numbers[unit.label], vocabulary)
         else:

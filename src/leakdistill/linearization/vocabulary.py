@@ -37,14 +37,17 @@ class Symbol(NamedTuple):
 
 CLOSE = Symbol(Sort.MARKER, ")")
 CLOSE_ALL = Symbol(Sort.MARKER, "))")  # If a vocabulary has it, it stands for a graph's last brackets.
+BACK = Symbol(Sort.MARKER, "^")  # If it has this, `^ *3` stands for a run of brackets that leads to node 3.
 STRING = Symbol(Sort.MARKER, '"')  # The subwords after it are a string's text.
 INVERSE = Symbol(Sort.MARKER, "-of")
 CARRY = Symbol(Sort.MARKER, "+")  # Adds the size of the pool to the next node's number.
 ROLE_START = Symbol(Sort.MARKER, ":[")  # These two enclose a role that is spelt in subwords.
 ROLE_END = Symbol(Sort.MARKER, "]")
 
+_MARKERS = (CLOSE, STRING, INVERSE, CARRY, ROLE_START, ROLE_END)  # Every vocabulary has these.
 _MARKER_WORDS = {
     CLOSE: ")", STRING: '"', INVERSE: "of which", CARRY: "plus", ROLE_START: "relation :", ROLE_END: "]",
+    CLOSE_ALL: "))", BACK: ") back",
 }  # fmt: skip
 _ROLE_WORDS = {
     ":ARG0": "agent subject", ":ARG1": "patient object", ":mod": "modifier", ":poss": "possessor",
@@ -77,7 +80,7 @@ class Vocabulary:
     @classmethod
     def build(cls, tokenizer: Tokenizer, graphs: Iterable[Amr], min_count: int) -> "Vocabulary":
         pool = [Symbol(sort, str(n)) for sort in (Sort.OPEN, Sort.POINTER) for n in range(POINTERS)]
-        return cls(tokenizer, [*_MARKER_WORDS, *pool]).extended(graphs, min_count)
+        return cls(tokenizer, [*_MARKERS, *pool]).extended(graphs, min_count)
 
     def extended(self, graphs: Iterable[Amr], min_count: int) -> "Vocabulary":
         """Add a corpus's roles and senses, and its frequent concepts that are not one subword already."""
@@ -99,7 +102,13 @@ class Vocabulary:
         return Vocabulary(self.tokenizer, [*self.symbols, *sorted(found - self.ids.keys())])
 
     def with_close_all(self) -> "Vocabulary":
-        return self if CLOSE_ALL in self.ids else Vocabulary(self.tokenizer, [*self.symbols, CLOSE_ALL])
+        return self._with(CLOSE_ALL)
+
+    def with_named_returns(self) -> "Vocabulary":
+        return self._with(BACK)
+
+    def _with(self, marker: Symbol) -> "Vocabulary":
+        return self if marker in self.ids else Vocabulary(self.tokenizer, [*self.symbols, marker])
 
     def __len__(self) -> int:
         return self.first_symbol + len(self.symbols)

@@ -74,7 +74,8 @@ class Origin:
         else:
             tokenizer = read_tokenizer(find_pretrained(self.recipe.base, TOKENIZER))
             vocabulary = Vocabulary.build(tokenizer, graphs, self.recipe.concept_min_count)
-        return vocabulary.with_close_all() if self.recipe.close_all else vocabulary
+        vocabulary = vocabulary.with_close_all() if self.recipe.close_all else vocabulary
+        return vocabulary.with_named_returns() if self.recipe.named_returns else vocabulary
 
     def build(self, vocabulary: Vocabulary, columns: Sequence[int] | None) -> tuple[Network, Model]:
         """The network to train, and a model that shows its weights as they are at any time."""

@@ -51,6 +51,7 @@ class Recipe(BaseModel):
     lora_scale: PositiveFloat = 2.0
     concept_min_count: PositiveInt = 5
     close_all: bool = False
+    named_returns: bool = False
     softmax_subwords: NonNegativeInt = 0
     dropout: Rate = 0.1
     attention_dropout: Rate = 0.0
