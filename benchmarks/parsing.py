@@ -43,7 +43,7 @@ def main():
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     describe_machine()
-    ours = Parser.load(options.model, device=options.device)
+    ours = Parser.load(options.model, device=options.device, retries=0)  # The baseline searches once.
     bart = build_bart(ours.model).to(options.device)
     dev, test = (read_corpus(options.corpora / "little-prince" / name) for name in ("dev.txt", "test.txt"))
     systems = {

@@ -80,7 +80,9 @@ def predict(folder, name, gold, leak, beam):
     """Parse a corpus into the run's folder, unless that has been done."""
     output = folder / f"{name}{'-leaked' * leak}-beam{beam}.txt"
     if not output.exists():
-        parser = (LeakedParser if leak else Parser).load(folder, beam=beam, threads=torch.get_num_threads())
+        kind = LeakedParser if leak else Parser
+        # One search for each sentence, as in the paper.
+        parser = kind.load(folder, beam=beam, threads=torch.get_num_threads(), retries=0)
         results = parser.parse_many(with_gold(with_alignments(gold) if leak else gold))
         write_text(output, "".join(result.to_penman() for result in results))
     return read_corpus(output)

@@ -11,7 +11,7 @@ from leakdistill.checking import nameless
 from leakdistill.corpus import Example
 from leakdistill.corpus.reader import entry_from_text
 from leakdistill.hub import find_file, read_tokenizer
-from leakdistill.linearization import Sort, Vocabulary, delinearize, linearize
+from leakdistill.linearization import Sort, Vocabulary, delinearize, first_fault, linearize
 from tests.support import amr, cases, graphs
 
 
@@ -139,8 +139,27 @@ def test_repairs(vocabulary, tokens, expected):
     assert delinearize(to_ids(tokens, vocabulary), vocabulary) == (amr(expected), True)
 
 
+@pytest.mark.parametrize(
+    ("tokens", "fault"),
+    [
+        ("(0 cat :mod (1 big ) ) </s>", ""),
+        ("(0 cat :mod (1 big", ""),
+        ("(0 cat :ARG0 *1 :mod (1 big ) ) </s>", ""),
+        ("(0 cat :mod (1 big ) </s>", "(1 big ) </s>"),
+        ("(0 cat :mod (1 big ) ) :ARG0 (2 dog ) </s>", "(1 big ) )"),
+        ("(0 cat :ARG0 *7 :mod (0 big ) ) </s>", "(0 cat :ARG0 *7"),
+        ("(0 cat :mod (1 cow :ARG0 (1 dog ) ) ) </s>", "(1 cow :ARG0 (1"),
+        ("(0 cat :mod (1 ice cream ) ) </s>", "(1 ice cream"),
+    ],
+)
+def test_the_first_fault(vocabulary, tokens, fault):
+    assert first_fault(to_ids(tokens, vocabulary), vocabulary) == to_ids(fault, vocabulary)
+
+
 def assert_valid(ids, vocabulary):
     graph, repaired = delinearize(ids, vocabulary)
+    if vocabulary.eos in ids:
+        assert bool(first_fault(ids, vocabulary)) == repaired
     entry = entry_from_text(graph.format(), "output")
     assert isinstance(entry, Example)
     assert entry.amr == graph

@@ -68,11 +68,37 @@ def test_a_well_formed_beam_wins_and_a_cut_one_is_repaired(parser, monkeypatch):
         [Hypothesis(cat[:-1], -0.1), Hypothesis(dog, -1)],
         [Hypothesis(cat[:-1], -0.1), Hypothesis(dog[1:], -1)],
     ]
-    monkeypatch.setattr(parser.engine, "search", lambda sources, beam: beams)
+    monkeypatch.setattr(parser.engine, "search", lambda sources, beam, banned: beams)
+    monkeypatch.setattr(parser, "retries", 0)
     assert [(r.amr, r.status) for r in parser.parse_many(["a", "b"])] == [
         ("(d / dog)", "ok"),
         ("(c / cat)", "repaired"),
     ]
+
+
+@pytest.mark.parametrize(("retries", "status"), [(1, "repaired"), (2, "ok"), (5, "ok")])
+def test_a_search_is_made_again_with_its_faults_banned(parser, monkeypatch, retries, status):
+    cat, dog, cow = (linearize(amr(f"(x / {w})"), parser.model.vocabulary).ids for w in ("cat", "dog", "cow"))
+    unclosed = [[*ids[:-2], ids[-1]] for ids in (cat, dog)]
+    searches = []
+
+    def search(sources, beam, banned):
+        searches.append(list(banned))
+        return [[Hypothesis(next(ids for ids in [*unclosed, cow] if ids not in banned), -1)]]
+
+    monkeypatch.setattr(parser.engine, "search", search)
+    monkeypatch.setattr(parser, "retries", retries)
+    result = parser.parse("a")
+    assert (result.status, result.amr) == (status, "(c / cow)" if status == "ok" else "(c / cat)")
+    assert searches == [[], unclosed[:1], unclosed][: retries + 1]
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_both_engines_keep_to_a_ban(parser, torch_parser, beam):
+    source = parser.model.vocabulary.encode_words(split_words("He didn't go.")).ids
+    for engine in parser.engine, torch_parser.engine:
+        start = engine.search([source], beam)[0][0].ids[:2]
+        assert all(ids[:2] != start for ids, _ in engine.search([source], beam, [start])[0])
 
 
 @pytest.mark.parametrize("engine", ["int8", "torch"])
@@ -92,6 +118,8 @@ def test_misuse(parser, trained):
         list(parser.parse_many(["a", None]))
     with pytest.raises(SettingError, match="beam"):
         parser.parse("a", beam=0)
+    with pytest.raises(SettingError, match="retries"):
+        Parser.load(trained, retries=-1)
     with pytest.raises(SettingError, match="cannot use the device"):
         Parser.load(trained, device="abacus")
 

@@ -70,24 +70,43 @@ class _Item:
     sort: _Is
     text: str = ""
     number: int = 0
+    end: int = 0  # Where the tokens after it begin.
 
 
 def delinearize(ids: Sequence[int], vocabulary: Vocabulary) -> Decoded:
     """Read ids up to the end token. A sequence without one was cut short, and counts as repaired."""
-    ids = list(ids)
-    ended = vocabulary.eos in ids
-    tree = _Tree(repaired=not ended)
-    for item in _items(ids[: ids.index(vocabulary.eos)] if ended else ids, vocabulary):
+    tree = _Tree(repaired=vocabulary.eos not in ids)
+    for item in _items(ids, vocabulary):
         tree.add(item)
     return Decoded(tree.finish(), tree.repaired)
 
 
-def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
+def first_fault(ids: Sequence[int], vocabulary: Vocabulary) -> list[int]:
+    """The tokens that lead up to a sequence's first fault, and end with it. A cut is no such fault.
+
+    They start at the opening of a node, whose number ties them to one place in a graph.
+    """
+    items = list(_items(ids, vocabulary))
+    opened = {item.number for item in items if item.sort is _Is.OPEN}
+    tree, start = _Tree(repaired=False), 0
+    for item in items:
+        tree.add(item)
+        dangling = item.sort is _Is.POINTER and item.number not in opened
+        if tree.repaired or dangling or (tree.closed and item is not items[-1]):
+            return list(ids[start : item.end])
+        if item.sort is _Is.OPEN:
+            start = item.end - 1
+    ended_open = vocabulary.eos in ids and not tree.closed
+    return list(ids[start : ids.index(vocabulary.eos) + 1]) if ended_open else []
+
+
+def _items(ids: Sequence[int], vocabulary: Vocabulary) -> Iterator[_Item]:
     """Gather tokens into items. The last item stays in hand, since later tokens may add to it."""
     item: _Item | None = None
     subwords: list[int] = []
     carried = 0
-    for token in [*ids, vocabulary.eos]:
+    body = ids[: ids.index(vocabulary.eos)] if vocabulary.eos in ids else ids
+    for at, token in enumerate([*body, vocabulary.eos]):
         if 0 <= token < vocabulary.first_symbol and token not in vocabulary.specials:
             subwords.append(token)
             continue
@@ -97,15 +116,17 @@ def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
                 item = _Item(_Is.LABEL)
             text, subwords = vocabulary.text(subwords), []
             item.text += text if item.text else text.removeprefix(" ")
+            item.end = at
         symbol = vocabulary.symbol(token)
         sort, text = symbol or (None, "")
         numbered = sort in (Sort.OPEN, Sort.POINTER)
         if carried and not numbered and symbol != CARRY:
-            yield _Item(_Is.STRAY)
+            yield _Item(_Is.STRAY, end=at + 1)
             carried = 0
         if symbol == CARRY:
             carried += vocabulary.pointers
-        elif item and symbol == ROLE_END and item.sort is _Is.SPELT_ROLE:
+            continue
+        if item and symbol == ROLE_END and item.sort is _Is.SPELT_ROLE:
             item.sort, item.text = _Is.ROLE, ":" + item.text
         elif (item and (item.sort, symbol) == (_Is.ROLE, INVERSE)) or (
             item and (item.sort, sort) == (_Is.LABEL, Sort.SENSE)
@@ -120,6 +141,7 @@ def _items(ids: list[int], vocabulary: Vocabulary) -> Iterator[_Item]:
                 item = _Item(_Is.ROLE if sort is Sort.ROLE else _Is.LABEL, text)
             else:
                 item = _Item(_MARKERS.get(symbol, _Is.STRAY) if symbol else _Is.STRAY)
+        item.end = at + 1
 
 
 class _Tree:

@@ -12,6 +12,9 @@ LENGTH_PENALTY = 1.0
 Plan = list[tuple[int, list[int]]]
 """Batches: the output limit of each, and the positions of its sources."""
 
+Banned = Sequence[list[int]]
+"""Runs of tokens that no hypothesis may hold."""
+
 
 class Hypothesis(NamedTuple):
     ids: list[int]  # With the end token, unless the limit came first.
@@ -19,7 +22,7 @@ class Hypothesis(NamedTuple):
 
 
 class Engine(Protocol):
-    def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+    def search(self, sources: Sequence[list[int]], beam: int, banned: Banned = ()) -> list[list[Hypothesis]]:
         """For each source, its hypotheses from best to worst."""
 
     def attention(

@@ -15,6 +15,7 @@ from leakdistill.models import Model
 from leakdistill.models.int8 import cached_int8, write_int8
 from leakdistill.parsing.engine import (
     LENGTH_PENALTY,
+    Banned,
     Hypothesis,
     Plan,
     attention_layer,
@@ -23,6 +24,8 @@ from leakdistill.parsing.engine import (
 )
 
 _BATCH_TOKENS = 2048  # Source tokens times the beam. More is a little faster, and takes much more memory.
+# A search ends once this many beamfuls have finished. At 1, short, poor graphs can end it before the best.
+_PATIENCE = 2
 
 
 class Int8Engine:
@@ -49,13 +52,13 @@ class Int8Engine:
                 ctranslate2.Translator, str(folder), compute_type="int8", **options
             ).result()
 
-    def search(self, sources: Sequence[list[int]], beam: int) -> list[list[Hypothesis]]:
+    def search(self, sources: Sequence[list[int]], beam: int, banned: Banned = ()) -> list[list[Hypothesis]]:
         # Each worker takes whole batches, so there must be enough to go round.
         budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.workers)
         # Each step of a batch reads all the weights, so a few full batches beat one for each limit. A search
         # that ended within its own limit was not changed by a higher one. The rare others are made again.
         plan = plan_batches(sources, self.max_tokens, budget, mixed=True)
-        found = self._search(sources, plan, beam)
+        found = self._search(sources, plan, beam, banned)
         over = [
             i
             for limit, batch in plan
@@ -63,22 +66,25 @@ class Int8Engine:
             if limit > output_limit(len(sources[i]), self.max_tokens) <= max(len(ids) for ids, _ in found[i])
         ]
         again = [sources[i] for i in over]
-        for i, hypotheses in zip(
-            over, self._search(again, plan_batches(again, self.max_tokens, budget), beam), strict=True
-        ):
+        plan = plan_batches(again, self.max_tokens, budget)
+        for i, hypotheses in zip(over, self._search(again, plan, beam, banned), strict=True):
             found[i] = hypotheses
         return found
 
-    def _search(self, sources: Sequence[list[int]], plan: Plan, beam: int) -> list[list[Hypothesis]]:
+    def _search(
+        self, sources: Sequence[list[int]], plan: Plan, beam: int, banned: Banned
+    ) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
         for limit, batch in plan:
             results = self.translator.translate_batch(
                 [_tokens(sources[i]) for i in batch],
                 beam_size=beam,
                 num_hypotheses=beam,
+                patience=_PATIENCE,
                 length_penalty=LENGTH_PENALTY,
                 max_input_length=0,  # The defaults of these two cut silently.
                 max_decoding_length=limit,
+                suppress_sequences=list(map(_tokens, banned)),
                 return_end_token=True,
                 return_scores=True,
                 asynchronous=True,

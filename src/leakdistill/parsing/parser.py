@@ -9,10 +9,10 @@ from typing import Literal, Self
 from leakdistill.corpus import StrPath
 from leakdistill.corpus.sentences import Sentence
 from leakdistill.errors import SettingError, needs_extra
-from leakdistill.linearization import EMPTY, delinearize
+from leakdistill.linearization import EMPTY, delinearize, first_fault
 from leakdistill.machine import cores, has_gpu
 from leakdistill.models import Model, load_model
-from leakdistill.parsing.engine import Engine, Hypothesis
+from leakdistill.parsing.engine import Banned, Engine, Hypothesis
 from leakdistill.parsing.result import Parse
 from leakdistill.text import split_words
 
@@ -20,6 +20,7 @@ EngineName = Literal["auto", "int8", "torch"]
 
 DEFAULT_BEAM = 5
 MAX_BEAM = 64
+DEFAULT_RETRIES = 3
 WINDOW = 256
 """Sentences that are read ahead and sorted by length. It bounds memory and the wait for a first result."""
 
@@ -35,8 +36,11 @@ class Parser:
         device: str = "auto",
         threads: int | None = None,
         engine: EngineName = "auto",
+        retries: int = DEFAULT_RETRIES,
     ) -> None:
-        self.model, self.beam = model, _checked_beam(beam)
+        if retries < 0:
+            raise SettingError(f"retries must be 0 or more, not {retries}")
+        self.model, self.beam, self.retries = model, _checked_beam(beam), retries
         self.engine = self._start(device, threads, engine)
 
     def _start(self, device: str, threads: int | None, engine: str) -> Engine:
@@ -52,13 +56,17 @@ class Parser:
         device: str = "auto",
         threads: int | None = None,
         engine: EngineName = "auto",
+        retries: int = DEFAULT_RETRIES,
     ) -> Self:
         """Load the bundled model, or else a run's folder or a Hugging Face Hub name.
 
         `device` is `auto`, `cpu` or a PyTorch device such as `cuda:1`. `engine` is by default int8 on a
-        CPU and PyTorch anywhere else. `threads` is by default every core.
+        CPU and PyTorch anywhere else. `threads` is by default every core. A sentence with no well-formed
+        beam is searched again, `retries` times at most.
         """
-        return cls(load_model(model), beam=beam, device=device, threads=threads, engine=engine)
+        return cls(
+            load_model(model), beam=beam, device=device, threads=threads, engine=engine, retries=retries
+        )
 
     def parse(self, text: str, *, beam: int | None = None, align: bool = False) -> Parse:
         """Parse one sentence. With `align`, the result says which characters each node came from."""
@@ -90,12 +98,33 @@ class Parser:
         found = self._search([sentences[i] for i in sources], list(sources.values()), beam)
         for i, hypotheses in zip(sources, found, strict=True):
             results[i] = self._choose(results[i], hypotheses)
+            if results[i].status == "repaired" and (
+                better := self._retry(sentences[i], sources[i], beam, hypotheses)
+            ):
+                results[i] = self._choose(results[i], better)
         return results
 
     def _search(
-        self, sentences: list[Sentence], sources: list[list[int]], beam: int
+        self, sentences: list[Sentence], sources: list[list[int]], beam: int, banned: Banned = ()
     ) -> list[list[Hypothesis]]:
-        return self.engine.search(sources, beam)
+        return self.engine.search(sources, beam, banned)
+
+    def _retry(
+        self, sentence: Sentence, source: list[int], beam: int, found: list[Hypothesis]
+    ) -> list[Hypothesis]:
+        """Search again with every fault so far banned, until some hypotheses are well-formed."""
+        vocabulary = self.model.vocabulary
+        banned: list[list[int]] = []
+        for _ in range(self.retries):
+            # A search that never ends is the slowest kind, and its trouble is a loop and not a slip.
+            faults = [first_fault(ids, vocabulary) for ids, _ in found if vocabulary.eos in ids]
+            if not faults:
+                break
+            banned += faults
+            [found] = self._search([sentence], [source], beam, banned)
+            if sound := [one for one in found if not delinearize(one.ids, vocabulary).repaired]:
+                return sound
+        return []
 
     def _choose(self, blank: Parse, hypotheses: Sequence[Hypothesis]) -> Parse:
         """The best hypothesis that is well-formed, or else the best one, repaired."""

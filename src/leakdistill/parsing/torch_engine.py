@@ -14,7 +14,7 @@ from leakdistill.errors import SettingError
 from leakdistill.models import Model
 from leakdistill.models.export import token_ids
 from leakdistill.network.loading import build_bart
-from leakdistill.parsing.engine import LENGTH_PENALTY, Hypothesis, attention_layer, plan_batches
+from leakdistill.parsing.engine import LENGTH_PENALTY, Banned, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = {"cpu": 1024, "other": 8192}  # Source tokens times the beam.
 
@@ -35,7 +35,11 @@ class TorchEngine:
 
     @torch.inference_mode()
     def search(
-        self, sources: Sequence[list[int]], beam: int, encoder: Callable[[list[int]], Any] | None = None
+        self,
+        sources: Sequence[list[int]],
+        beam: int,
+        banned: Banned = (),
+        encoder: Callable[[list[int]], Any] | None = None,
     ) -> list[list[Hypothesis]]:
         """`encoder` may stand in for BART's: given positions in `sources`, it returns padded states."""
         found: dict[int, list[Hypothesis]] = {}
@@ -47,6 +51,7 @@ class TorchEngine:
                 **(beams if beam > 1 else {}),
                 num_beams=beam,
                 do_sample=False,
+                bad_words_ids=list(banned) or None,
                 max_new_tokens=min(limit, self.model.max_tokens - 1),  # The start token takes a place.
             )
             ids, mask = self._padded([sources[i] for i in batch])

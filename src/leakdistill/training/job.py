@@ -108,7 +108,7 @@ def _dev_smatch(model: Model, dev: Sequence[Example], recipe: Recipe, device: st
     leaked = model.manifest.objective == "leakage"
     device = "cpu" if device.startswith("cpu") else device
     kind = LeakedParser if leaked else Parser
-    parser = kind(model, beam=recipe.dev_beam, device=device, threads=torch.get_num_threads())
+    parser = kind(model, beam=recipe.dev_beam, device=device, threads=torch.get_num_threads(), retries=0)
     parsed = parser.parse_many(with_gold(with_alignments(dev) if leaked else dev))
     unmarked = (replace(result, leaked=False) for result in parsed)  # Spares a warning.
     return score(unmarked, dev, ignore_wiki=recipe.strip_wiki).smatch.f1
