@@ -10,14 +10,14 @@ _COPIES = WeakTensorKeyDictionary()
 def has_bfloat16(device: torch.device) -> bool:
     """Only native instructions count. Emulated, bfloat16 is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and _cpu_has_bfloat16()
 
 
 def _cpu_has_bfloat16() -> bool:
     if hasattr(torch.cpu, "get_capabilities"):  # Older versions have only the private function.
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def for_product(weight: Tensor) -> Tensor:
