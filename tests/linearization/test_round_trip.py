@@ -153,13 +153,14 @@ def test_repairs(vocabulary, tokens, expected):
     ],
 )
 def test_the_first_fault(vocabulary, tokens, fault):
-    assert first_fault(to_ids(tokens, vocabulary), vocabulary) == to_ids(fault, vocabulary)
+    ids = to_ids(tokens, vocabulary)
+    assert ids[first_fault(ids, vocabulary)] == to_ids(fault, vocabulary)
 
 
 def assert_valid(ids, vocabulary):
     graph, repaired = delinearize(ids, vocabulary)
     if vocabulary.eos in ids:
-        assert bool(first_fault(ids, vocabulary)) == repaired
+        assert bool(ids[first_fault(ids, vocabulary)]) == repaired
     entry = entry_from_text(graph.format(), "output")
     assert isinstance(entry, Example)
     assert entry.amr == graph

@@ -9,7 +9,7 @@ import torch
 from leakdistill import Parser, read_corpus
 from leakdistill.errors import SettingError
 from leakdistill.linearization import linearize
-from leakdistill.parsing.engine import Hypothesis
+from leakdistill.parsing.engine import Detour, Hypothesis
 from leakdistill.parsing.parser import WINDOW
 from leakdistill.text import split_words
 from tests.support import amr
@@ -68,7 +68,7 @@ def test_a_well_formed_beam_wins_and_a_cut_one_is_repaired(parser, monkeypatch):
         [Hypothesis(cat[:-1], -0.1), Hypothesis(dog, -1)],
         [Hypothesis(cat[:-1], -0.1), Hypothesis(dog[1:], -1)],
     ]
-    monkeypatch.setattr(parser.engine, "search", lambda sources, beam, banned: beams)
+    monkeypatch.setattr(parser.engine, "search", lambda sources, beam, detour: beams)
     monkeypatch.setattr(parser, "retries", 0)
     assert [(r.amr, r.status) for r in parser.parse_many(["a", "b"])] == [
         ("(d / dog)", "ok"),
@@ -77,28 +77,42 @@ def test_a_well_formed_beam_wins_and_a_cut_one_is_repaired(parser, monkeypatch):
 
 
 @pytest.mark.parametrize(("retries", "status"), [(1, "repaired"), (2, "ok"), (5, "ok")])
-def test_a_search_is_made_again_with_its_faults_banned(parser, monkeypatch, retries, status):
-    cat, dog, cow = (linearize(amr(f"(x / {w})"), parser.model.vocabulary).ids for w in ("cat", "dog", "cow"))
-    unclosed = [[*ids[:-2], ids[-1]] for ids in (cat, dog)]
-    searches = []
+def test_a_search_goes_on_from_before_its_fault(parser, monkeypatch, retries, status):
+    graphs = [amr(f"(s / see :ARG0 (x / {word}))") for word in ("cat", "dog", "cow")]
+    cat, dog, cow = (linearize(graph, parser.model.vocabulary) for graph in graphs)
+    unclosed = [[*ids[:-2], ids[-1]] for ids in (cat.ids, dog.ids)]
+    answers, detours = [*unclosed, cow.ids], []
 
-    def search(sources, beam, banned):
-        searches.append(list(banned))
-        return [[Hypothesis(next(ids for ids in [*unclosed, cow] if ids not in banned), -1)]]
+    def search(sources, beam, detour):
+        detours.append(detour)
+        return [[Hypothesis(answers.pop(0), -1)]]
 
     monkeypatch.setattr(parser.engine, "search", search)
     monkeypatch.setattr(parser, "retries", retries)
     result = parser.parse("a")
-    assert (result.status, result.amr) == (status, "(c / cow)" if status == "ok" else "(c / cat)")
-    assert searches == [[], unclosed[:1], unclosed][: retries + 1]
+    assert result.status == status
+    assert ("cow" if status == "ok" else "cat") in result.amr
+    at = next(i for i, token in enumerate(cow.ids) if str(parser.model.vocabulary.symbol(token)) == "(1")
+    prefix, root, faults = cow.ids[:at], cow.ids[:1], [ids[at:] for ids in unclosed]
+    assert detours == [None, (prefix, [faults[0], root]), (prefix, [*faults, root])][: retries + 1]
 
 
 @pytest.mark.parametrize("beam", [1, 3])
-def test_both_engines_keep_to_a_ban(parser, torch_parser, beam):
+@pytest.mark.parametrize("kept", [0, 2])
+def test_both_engines_keep_to_a_detour(parser, torch_parser, beam, kept):
     source = parser.model.vocabulary.encode_words(split_words("He didn't go.")).ids
     for engine in parser.engine, torch_parser.engine:
-        start = engine.search([source], beam)[0][0].ids[:2]
-        assert all(ids[:2] != start for ids, _ in engine.search([source], beam, [start])[0])
+        ids = engine.search([source], beam)[0][0].ids
+        [found] = engine.search([source], beam, Detour(ids[:kept], [ids[kept : kept + 2]]))
+        assert all(one.ids[:kept] == ids[:kept] and one.ids[: kept + 2] != ids[: kept + 2] for one in found)
+
+
+def test_a_detour_does_not_raise_the_confidence(parser, torch_parser):
+    source = parser.model.vocabulary.encode_words(split_words("He didn't go.")).ids
+    for engine in parser.engine, torch_parser.engine:
+        [[free]] = engine.search([source], 1)
+        [[led]] = engine.search([source], 1, Detour(free.ids[:-2], [free.ids[:1]]))
+        assert led == (free.ids, pytest.approx(free.log_probability, rel=0.2))
 
 
 @pytest.mark.parametrize("engine", ["int8", "torch"])

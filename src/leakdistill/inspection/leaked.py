@@ -13,7 +13,7 @@ from leakdistill.errors import ModelError, SettingError
 from leakdistill.network.batch import Batch, Encoded, collate, encode
 from leakdistill.network.loading import with_adapters
 from leakdistill.parsing import Parse, Parser
-from leakdistill.parsing.engine import Banned, Engine, Hypothesis
+from leakdistill.parsing.engine import Detour, Engine, Hypothesis
 from leakdistill.parsing.parser import make_engine
 from leakdistill.parsing.torch_engine import TorchEngine
 
@@ -45,7 +45,7 @@ class LeakedParser(Parser):
         return [replace(result, leaked=True) for result in super()._parse_window(sentences, beam)]
 
     def _search(
-        self, sentences: list[Sentence], sources: list[list[int]], beam: int, banned: Banned = ()
+        self, sentences: list[Sentence], sources: list[list[int]], beam: int, detour: Detour | None = None
     ) -> list[list[Hypothesis]]:
         examples = [self.encode(sentence.gold) for sentence in sentences if sentence.gold]
         if len(examples) < len(sentences):
@@ -55,4 +55,4 @@ class LeakedParser(Parser):
             batch = self.batch([examples[i] for i in members])
             return self.network.encode(batch, batch.wag)
 
-        return self.engine.search(sources, beam, banned, encoder)
+        return self.engine.search(sources, beam, detour, encoder)

@@ -81,7 +81,7 @@ def delinearize(ids: Sequence[int], vocabulary: Vocabulary) -> Decoded:
     return Decoded(tree.finish(), tree.repaired)
 
 
-def first_fault(ids: Sequence[int], vocabulary: Vocabulary) -> list[int]:
+def first_fault(ids: Sequence[int], vocabulary: Vocabulary) -> slice:
     """The tokens that lead up to a sequence's first fault, and end with it. A cut is no such fault.
 
     They start at the opening of a node, whose number ties them to one place in a graph.
@@ -93,11 +93,11 @@ def first_fault(ids: Sequence[int], vocabulary: Vocabulary) -> list[int]:
         tree.add(item)
         dangling = item.sort is _Is.POINTER and item.number not in opened
         if tree.repaired or dangling or (tree.closed and item is not items[-1]):
-            return list(ids[start : item.end])
+            return slice(start, item.end)
         if item.sort is _Is.OPEN:
             start = item.end - 1
     ended_open = vocabulary.eos in ids and not tree.closed
-    return list(ids[start : ids.index(vocabulary.eos) + 1]) if ended_open else []
+    return slice(start, ids.index(vocabulary.eos) + 1) if ended_open else slice(0, 0)
 
 
 def _items(ids: Sequence[int], vocabulary: Vocabulary) -> Iterator[_Item]:

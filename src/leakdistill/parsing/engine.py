@@ -12,8 +12,12 @@ LENGTH_PENALTY = 1.0
 Plan = list[tuple[int, list[int]]]
 """Batches: the output limit of each, and the positions of its sources."""
 
-Banned = Sequence[list[int]]
-"""Runs of tokens that no hypothesis may hold."""
+
+class Detour(NamedTuple):
+    """Limits on a search of one source."""
+
+    prefix: list[int]  # How every hypothesis starts.
+    banned: list[list[int]]  # Runs of tokens that none may complete after that.
 
 
 class Hypothesis(NamedTuple):
@@ -22,7 +26,9 @@ class Hypothesis(NamedTuple):
 
 
 class Engine(Protocol):
-    def search(self, sources: Sequence[list[int]], beam: int, banned: Banned = ()) -> list[list[Hypothesis]]:
+    def search(
+        self, sources: Sequence[list[int]], beam: int, detour: Detour | None = None
+    ) -> list[list[Hypothesis]]:
         """For each source, its hypotheses from best to worst."""
 
     def attention(

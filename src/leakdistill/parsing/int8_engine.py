@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import ctranslate2
@@ -15,7 +16,7 @@ from leakdistill.models import Model
 from leakdistill.models.int8 import cached_int8, write_int8
 from leakdistill.parsing.engine import (
     LENGTH_PENALTY,
-    Banned,
+    Detour,
     Hypothesis,
     Plan,
     attention_layer,
@@ -32,6 +33,7 @@ class Int8Engine:
     def __init__(self, model: Model, threads: int) -> None:
         # Workers of two threads answer a lone sentence sooner, and hold fewer batches at once.
         self.max_tokens, self.workers = model.max_tokens, threads // 2 if threads % 2 == 0 else threads
+        self.eos = model.vocabulary.eos
         layer = attention_layer(model.config["decoder_layers"])
         if model.weights_file:
             self._load(cached_int8(model, model.weights_file, layer), threads)
@@ -52,13 +54,15 @@ class Int8Engine:
                 ctranslate2.Translator, str(folder), compute_type="int8", **options
             ).result()
 
-    def search(self, sources: Sequence[list[int]], beam: int, banned: Banned = ()) -> list[list[Hypothesis]]:
+    def search(
+        self, sources: Sequence[list[int]], beam: int, detour: Detour | None = None
+    ) -> list[list[Hypothesis]]:
         # Each worker takes whole batches, so there must be enough to go round.
         budget = min(_BATCH_TOKENS // beam, 2 * sum(map(len, sources)) // self.workers)
         # Each step of a batch reads all the weights, so a few full batches beat one for each limit. A search
         # that ended within its own limit was not changed by a higher one. The rare others are made again.
         plan = plan_batches(sources, self.max_tokens, budget, mixed=True)
-        found = self._search(sources, plan, beam, banned)
+        found = self._search(sources, plan, beam, detour)
         over = [
             i
             for limit, batch in plan
@@ -67,12 +71,22 @@ class Int8Engine:
         ]
         again = [sources[i] for i in over]
         plan = plan_batches(again, self.max_tokens, budget)
-        for i, hypotheses in zip(over, self._search(again, plan, beam, banned), strict=True):
+        for i, hypotheses in zip(over, self._search(again, plan, beam, detour), strict=True):
             found[i] = hypotheses
-        return found
+        return [self._rescored(sources[0], found[0])] if detour else found
+
+    def _rescored(self, source: list[int], found: list[Hypothesis]) -> list[Hypothesis]:
+        """The search's own scores take a prefix to be certain, and a banned token to be impossible."""
+        targets = [_tokens([token for token in ids if token != self.eos]) for ids, _ in found]
+        results = self.translator.score_batch([_tokens(source)] * len(found), targets, max_input_length=0)
+        scored = [
+            Hypothesis(ids, fmean(result.log_probs[: len(ids)]))
+            for (ids, _), result in zip(found, results, strict=True)
+        ]
+        return sorted(scored, key=lambda hypothesis: -hypothesis.log_probability)
 
     def _search(
-        self, sources: Sequence[list[int]], plan: Plan, beam: int, banned: Banned
+        self, sources: Sequence[list[int]], plan: Plan, beam: int, detour: Detour | None
     ) -> list[list[Hypothesis]]:
         pending: dict[int, Any] = {}
         for limit, batch in plan:
@@ -84,7 +98,8 @@ class Int8Engine:
                 length_penalty=LENGTH_PENALTY,
                 max_input_length=0,  # The defaults of these two cut silently.
                 max_decoding_length=limit,
-                suppress_sequences=list(map(_tokens, banned)),
+                target_prefix=[_tokens(detour.prefix)] if detour else None,
+                suppress_sequences=list(map(_tokens, detour.banned)) if detour else None,
                 return_end_token=True,
                 return_scores=True,
                 asynchronous=True,

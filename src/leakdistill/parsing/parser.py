@@ -9,11 +9,12 @@ from typing import Literal, Self
 from leakdistill.corpus import StrPath
 from leakdistill.corpus.sentences import Sentence
 from leakdistill.errors import SettingError, needs_extra
-from leakdistill.linearization import EMPTY, delinearize, first_fault
+from leakdistill.linearization import EMPTY, delinearize
 from leakdistill.machine import cores, has_gpu
 from leakdistill.models import Model, load_model
-from leakdistill.parsing.engine import Banned, Engine, Hypothesis
+from leakdistill.parsing.engine import Detour, Engine, Hypothesis
 from leakdistill.parsing.result import Parse
+from leakdistill.parsing.retry import retry
 from leakdistill.text import split_words
 
 EngineName = Literal["auto", "int8", "torch"]
@@ -105,26 +106,17 @@ class Parser:
         return results
 
     def _search(
-        self, sentences: list[Sentence], sources: list[list[int]], beam: int, banned: Banned = ()
+        self, sentences: list[Sentence], sources: list[list[int]], beam: int, detour: Detour | None = None
     ) -> list[list[Hypothesis]]:
-        return self.engine.search(sources, beam, banned)
+        return self.engine.search(sources, beam, detour)
 
     def _retry(
         self, sentence: Sentence, source: list[int], beam: int, found: list[Hypothesis]
     ) -> list[Hypothesis]:
-        """Search again with every fault so far banned, until some hypotheses are well-formed."""
-        vocabulary = self.model.vocabulary
-        banned: list[list[int]] = []
-        for _ in range(self.retries):
-            # A search that never ends is the slowest kind, and its trouble is a loop and not a slip.
-            faults = [first_fault(ids, vocabulary) for ids, _ in found if vocabulary.eos in ids]
-            if not faults:
-                break
-            banned += faults
-            [found] = self._search([sentence], [source], beam, banned)
-            if sound := [one for one in found if not delinearize(one.ids, vocabulary).repaired]:
-                return sound
-        return []
+        def search(detour: Detour) -> list[Hypothesis]:
+            return self._search([sentence], [source], beam, detour)[0]
+
+        return retry(search, found, self.model.vocabulary, self.retries)
 
     def _choose(self, blank: Parse, hypotheses: Sequence[Hypothesis]) -> Parse:
         """The best hypothesis that is well-formed, or else the best one, repaired."""

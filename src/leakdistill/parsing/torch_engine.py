@@ -14,7 +14,7 @@ from leakdistill.errors import SettingError
 from leakdistill.models import Model
 from leakdistill.models.export import token_ids
 from leakdistill.network.loading import build_bart
-from leakdistill.parsing.engine import LENGTH_PENALTY, Banned, Hypothesis, attention_layer, plan_batches
+from leakdistill.parsing.engine import LENGTH_PENALTY, Detour, Hypothesis, attention_layer, plan_batches
 
 _BATCH_TOKENS = {"cpu": 1024, "other": 8192}  # Source tokens times the beam.
 
@@ -38,11 +38,12 @@ class TorchEngine:
         self,
         sources: Sequence[list[int]],
         beam: int,
-        banned: Banned = (),
+        detour: Detour | None = None,
         encoder: Callable[[list[int]], Any] | None = None,
     ) -> list[list[Hypothesis]]:
         """`encoder` may stand in for BART's: given positions in `sources`, it returns padded states."""
         found: dict[int, list[Hypothesis]] = {}
+        prefix, banned = detour or ([], [])
         # Stopping early would let a few short, poor graphs end the search before the best one is finished.
         beams = {"num_return_sequences": beam, "length_penalty": LENGTH_PENALTY, "early_stopping": False}
         for limit, batch in plan_batches(sources, self.model.max_tokens, self.budget // beam):
@@ -51,13 +52,16 @@ class TorchEngine:
                 **(beams if beam > 1 else {}),
                 num_beams=beam,
                 do_sample=False,
-                bad_words_ids=list(banned) or None,
-                max_new_tokens=min(limit, self.model.max_tokens - 1),  # The start token takes a place.
+                bad_words_ids=banned or None,
+                max_length=min(limit + 1, self.model.max_tokens),  # The start token takes a place.
             )
             ids, mask = self._padded([sources[i] for i in batch])
             states = encoder(batch) if encoder else self.bart.model.encoder(ids, mask).last_hidden_state
             rows = self.bart.generate(
-                encoder_outputs=BaseModelOutput(states), attention_mask=mask, generation_config=options
+                encoder_outputs=BaseModelOutput(states),
+                attention_mask=mask,
+                decoder_input_ids=self._padded([[self.model.vocabulary.eos, *prefix]] * len(batch))[0],
+                generation_config=options,
             )
             for i, own, outputs in zip(batch, states, rows.view(len(batch), beam, -1)[..., 1:], strict=True):
                 found[i] = self._scored(own[: len(sources[i])], list(map(self._up_to_end, outputs.tolist())))
