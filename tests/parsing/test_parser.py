@@ -97,6 +97,21 @@ def test_a_search_goes_on_from_before_its_fault(parser, monkeypatch, retries, st
     assert detours == [None, (prefix, [faults[0], root]), (prefix, [*faults, root])][: retries + 1]
 
 
+@pytest.mark.parametrize(("offered", "status"), [(1, "repaired"), (2, "ok")])
+def test_a_retry_may_not_stop_short(parser, monkeypatch, offered, status):
+    graphs = [amr("(s / see)"), amr("(s / see :ARG0 (c / cat) :ARG1 (d / dog))")]
+    short, whole = (linearize(graph, parser.model.vocabulary).ids for graph in graphs)
+    unclosed = [*whole[:-2], whole[-1]]
+
+    def search(sources, beam, detour):
+        return [[Hypothesis(ids, -1) for ids in ([short, whole][:offered] if detour else [unclosed])]]
+
+    monkeypatch.setattr(parser.engine, "search", search)
+    result = parser.parse("a")
+    assert result.status == status
+    assert "dog" in result.amr
+
+
 @pytest.mark.parametrize("beam", [1, 3])
 @pytest.mark.parametrize("kept", [0, 2])
 def test_both_engines_keep_to_a_detour(parser, torch_parser, beam, kept):

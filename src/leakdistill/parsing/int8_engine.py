@@ -25,8 +25,8 @@ from leakdistill.parsing.engine import (
 )
 
 _BATCH_TOKENS = 2048  # Source tokens times the beam. More is a little faster, and takes much more memory.
-# A search ends once this many beamfuls have finished. At 1, short, poor graphs can end it before the best.
-_PATIENCE = 2
+# A search ends once a beamful has finished. A retry waits for more, since the first to finish may stop short.
+_RETRY_PATIENCE = 2
 
 
 class Int8Engine:
@@ -94,7 +94,7 @@ class Int8Engine:
                 [_tokens(sources[i]) for i in batch],
                 beam_size=beam,
                 num_hypotheses=beam,
-                patience=_PATIENCE,
+                patience=_RETRY_PATIENCE if detour else 1,
                 length_penalty=LENGTH_PENALTY,
                 max_input_length=0,  # The defaults of these two cut silently.
                 max_decoding_length=limit,

@@ -21,7 +21,7 @@ EngineName = Literal["auto", "int8", "torch"]
 
 DEFAULT_BEAM = 5
 MAX_BEAM = 64
-DEFAULT_RETRIES = 3
+DEFAULT_RETRIES = 5
 WINDOW = 256
 """Sentences that are read ahead and sorted by length. It bounds memory and the wait for a first result."""
 
