@@ -77,10 +77,11 @@ class Int8Engine:
 
     def _rescored(self, source: list[int], found: list[Hypothesis]) -> list[Hypothesis]:
         """The search's own scores take a prefix to be certain, and a banned token to be impossible."""
-        targets = [_tokens([token for token in ids if token != self.eos]) for ids, _ in found]
+        # Scoring adds an end token. In a hypothesis that was cut, it takes the last place and is not counted.
+        targets = [_tokens(ids[:-1]) for ids, _ in found]
         results = self.translator.score_batch([_tokens(source)] * len(found), targets, max_input_length=0)
         scored = [
-            Hypothesis(ids, fmean(result.log_probs[: len(ids)]))
+            Hypothesis(ids, fmean(result.log_probs if ids[-1] == self.eos else result.log_probs[:-1]))
             for (ids, _), result in zip(found, results, strict=True)
         ]
         return sorted(scored, key=lambda hypothesis: -hypothesis.log_probability)
