@@ -141,7 +141,8 @@ def test_padding_and_neighbours_leave_a_loss_unchanged(network, vocabulary, enco
     together = objective(collate(encoded, vocabulary), 10).terms
     alone = [objective(collate([example], vocabulary), 10).terms for example in encoded]
     for name, total in together.items():
-        assert total.item() == pytest.approx(sum(terms[name].item() for terms in alone), rel=1e-4)
+        # The KL is a small difference of large terms, so its rounding error is absolute.
+        assert total.item() == pytest.approx(sum(terms[name].item() for terms in alone), rel=1e-4, abs=1e-5)
 
 
 def test_a_cut_softmax_is_the_whole_one_renormalised(base, network, vocabulary, encoded):

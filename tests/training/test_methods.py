@@ -20,7 +20,7 @@ from tests.support import losses, metrics
     [("nll,leak,kl", (1, 7, 20)), ("leak+nll", (1, 7, 0)), ('["leak", "kl"]', (0, 7, 20))],
 )
 def test_each_mix_of_terms_with_a_constant_beta(go, terms, weights):
-    for line in metrics(go(steps=3, terms=terms, beta=7).folder):
+    for line in metrics(go(steps=3, terms=terms, alpha=20, beta=7).folder):
         assert line["beta"] == 7
         assert line["loss"] == pytest.approx(
             np.dot(weights, [line["nll"], line["leak"], line["kl"]]), rel=1e-4
